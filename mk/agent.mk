@@ -1,0 +1,17 @@
+# libijen.so, the part that runs inside the JVM.
+JDK_HOME ?= $(or $(JAVA_HOME),$(patsubst %/bin/javac,%,$(realpath $(shell command -v javac))))
+JNI_INCLUDES = -isystem $(JDK_HOME)/include -isystem $(JDK_HOME)/include/linux
+
+AGENT_SOURCES := $(call sources,base os schema jfr/write symbols hotspot unwind agent)
+AGENT_OBJECTS := $(AGENT_SOURCES:%.c=$(BUILD)/pic/%.o)
+PRODUCTS += $(BUILD)/lib/libijen.so
+
+$(BUILD)/pic/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(JNI_INCLUDES) -fPIC -fvisibility=hidden -c $< -o $@
+
+# now: no lazy binding inside a signal handler. nodelete: handlers and hooks outlive any dlclose.
+$(BUILD)/lib/libijen.so: $(AGENT_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--gc-sections,-z,defs,-z,now,-z,nodelete $^ \
+		-pthread -ldl -lrt -o $@

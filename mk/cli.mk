@@ -1,0 +1,13 @@
+# The `ijen` command.
+CLI_SOURCES := $(call sources,base os schema jfr model import query views export attach cli)
+CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/obj/%.o)
+CLI_LIBS += -pthread
+PRODUCTS += $(BUILD)/bin/ijen
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/bin/ijen: $(CLI_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections $^ $(CLI_LIBS) -o $@

@@ -1,0 +1,33 @@
+/* The agent's hold on the JVM: one JVMTI environment, and the VM's birth and death. */
+#ifndef IJEN_AGENT_VM_VM_H
+#define IJEN_AGENT_VM_VM_H
+
+#include "base/error.h"
+
+#include <jvmti.h>
+
+struct vm_lifecycle {
+    /* The VM can now run Java code. Called on its main thread, before main(), and only when the
+     * agent was loaded at launch. */
+    void (*on_ready)(void);
+    /* The VM is about to exit, and waits for this to return. JVMTI still works meanwhile. */
+    void (*on_death)(void);
+};
+
+/* Once, from Agent_OnLoad or the first Agent_OnAttach. `lifecycle` must outlive the process. */
+MUST_CHECK bool vm_init(JavaVM *java_vm, bool at_launch, const struct vm_lifecycle *lifecycle,
+                        struct error *err);
+
+/* Makes the calling thread a daemon thread of the running JVM, until vm_thread_leave. */
+MUST_CHECK bool vm_thread_enter(const char *name, struct error *err);
+void vm_thread_leave(void);
+
+/* Reads one of the JVM's -XX:+Name flags. False when it has no such flag. */
+MUST_CHECK bool vm_flag_get(const char *name, bool *value);
+
+jvmtiEnv *vm_jvmti(void);
+
+/* The calling thread's environment, or NULL when the JVM does not know the thread. */
+JNIEnv *vm_jni(void);
+
+#endif

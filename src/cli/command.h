@@ -1,0 +1,20 @@
+/* A command of `ijen`. Each lives in its own file and is one row of the table in main.c. */
+#ifndef IJEN_CLI_COMMAND_H
+#define IJEN_CLI_COMMAND_H
+
+#include "base/error.h"
+
+enum exit_status { EXIT_OK, EXIT_FAILED, EXIT_USAGE, EXIT_THRESHOLD };
+
+struct command {
+    const char *name;
+    const char *arguments; /* As shown in the help: "[options] FILE..." */
+    const char *summary;
+    /* argv[0] is the command's name. Returns the exit status. */
+    int (*run)(int argc, char **argv);
+};
+
+/* Prints the error on standard error and returns the exit status that goes with it. */
+int command_fail(const struct error *err);
+
+#endif
