@@ -3,6 +3,7 @@
 #define IJEN_AGENT_VM_VM_H
 
 #include "base/error.h"
+#include "hotspot/vmstructs.h"
 
 #include <jvmti.h>
 
@@ -24,6 +25,23 @@ void vm_thread_leave(void);
 
 /* Reads one of the JVM's -XX:+Name flags. False when it has no such flag. */
 MUST_CHECK bool vm_flag_get(const char *name, bool *value);
+
+struct vm_thread_watcher {
+    /* Both are called on the platform thread concerned. */
+    void (*on_start)(JNIEnv *jni, jthread thread);
+    void (*on_end)(JNIEnv *jni, jthread thread);
+};
+
+/* NULL ends the watch. A call that was already under way may still arrive afterwards. */
+void vm_watch_threads(const struct vm_thread_watcher *watcher);
+
+/* False from the moment the VM begins to exit. Long waits should then give up. */
+bool vm_is_alive(void);
+
+struct vmstructs vm_structs(void);
+
+/* An address within libjvm. */
+uintptr_t vm_library_address(void);
 
 jvmtiEnv *vm_jvmti(void);
 
