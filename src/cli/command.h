@@ -4,17 +4,27 @@
 
 #include "base/error.h"
 
+#include <getopt.h>
+
 enum exit_status { EXIT_OK, EXIT_FAILED, EXIT_USAGE, EXIT_THRESHOLD };
 
 struct command {
     const char *name;
     const char *arguments; /* As shown in the help: "[options] FILE..." */
     const char *summary;
-    /* argv[0] is the command's name. Returns the exit status. */
+    /* argv[0] is the command's name. Answers --help on standard output. Returns the exit status. */
     int (*run)(int argc, char **argv);
 };
 
 /* Prints the error on standard error and returns the exit status that goes with it. */
 int command_fail(const struct error *err);
+
+/* The first lines of a command's --help, on standard output. */
+void command_print_usage(const struct command *command);
+
+/* Words the fault, with the nearest known name, after getopt_long returned `result`, '?' or ':'.
+ * Its option string must start with ':' (after any '+' or '-'). Returns false. */
+bool command_refuse_option(int result, char *const *argv, const struct option *known,
+                           struct error *err);
 
 #endif

@@ -1,14 +1,112 @@
 /* Picks the command. */
+#include "base/pattern.h"
 #include "cli/command.h"
 
 #include <stdio.h>
 
-int main(int argc, char **argv) {
-    if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+static const struct command command_help;
+
+/* In the order of the help. */
+static const struct command *const COMMANDS[] = {
+    &command_help,
+};
+
+/* Runs when the first word is not a command. */
+#define DEFAULT_COMMAND "record"
+
+static const struct command *find_command(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        if (strcmp(COMMANDS[i]->name, name) == 0)
+            return COMMANDS[i];
+    }
+    return NULL;
+}
+
+static const char *nearest_command(const char *word) {
+    struct suggestion suggestion = {.word = word};
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        suggestion_offer(&suggestion, COMMANDS[i]->name);
+    return suggestion.best;
+}
+
+static int refuse_command(const char *word) {
+    struct error err;
+    const char *nearest = nearest_command(word);
+    error_set(&err, ERR_USAGE, "unknown command '%s'", word);
+    if (nearest)
+        error_append(&err, "; did you mean '%s'?", nearest);
+    else
+        error_append(&err, "; `ijen help` lists the commands");
+    return command_fail(&err);
+}
+
+static void print_overview(FILE *out) {
+    fputs("ijen, a profiler for the JVM\n"
+          "\n"
+          "  ijen PID                          record until Ctrl-C, then print the report\n"
+          "  ijen -d 30 -f profile.html PID    30 seconds, as a flame graph\n"
+          "  ijen -f run.jfr -- java -jar app.jar\n"
+          "\n"
+          "Commands:\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        fprintf(out, "  %-9s %s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+    fputs("\n`ijen help COMMAND` lists a command's options. The default is `" DEFAULT_COMMAND
+          "`.\n",
+          out);
+}
+
+static int run_help(int argc, char **argv) {
+    if (argc < 2 || argv[1][0] == '-') {
+        print_overview(stdout);
+        return EXIT_OK;
+    }
+    const struct command *command = find_command(argv[1]);
+    if (!command)
+        return refuse_command(argv[1]);
+    if (command == &command_help)
+        return run_help(1, argv);
+    return command->run(2, (char *[]){argv[1], "--help", NULL});
+}
+
+static const struct command command_help = {
+    .name = "help",
+    .arguments = "[COMMAND]",
+    .summary = "Show this list, or one command's options",
+    .run = run_help,
+};
+
+static bool is_either(const char *word, const char *one, const char *other) {
+    return strcmp(word, one) == 0 || strcmp(word, other) == 0;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (is_either(argv[1], "--version", "-v")) {
         puts("ijen " IJEN_VERSION);
         return EXIT_OK;
     }
-    struct error err;
-    error_set(&err, ERR_USAGE, "no such command");
-    return command_fail(&err);
+    if (is_either(argv[1], "--help", "-h"))
+        return run_help(argc - 1, argv + 1);
+    const struct command *command = find_command(argv[1]);
+    if (command)
+        return command->run(argc - 1, argv + 1);
+    command = find_command(DEFAULT_COMMAND);
+    if (!command)
+        return refuse_command(argv[1]);
+    argv[0] = DEFAULT_COMMAND;
+    return command->run(argc, argv);
+}
+
+int main(int argc, char **argv) {
+    int status = dispatch(argc, argv);
+    if (status == EXIT_OK && (fflush(stdout) != 0 || ferror(stdout))) {
+        struct error err;
+        error_errno(&err, "cannot write to standard output");
+        return command_fail(&err);
+    }
+    return status;
 }
