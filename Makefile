@@ -19,6 +19,8 @@ include $(sort $(wildcard mk/*.mk))
 .PHONY: all clean
 all: $(PRODUCTS)
 
+$(AGENT_OBJECTS) $(CLI_OBJECTS): | $(BUILD)/packages.checked
+
 clean:
 	rm -rf $(BUILD) compile_commands.json
 

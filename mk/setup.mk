@@ -1,0 +1,20 @@
+# Installing what the build, the tests and the linters need.
+# Debian's own Python, because the python3-* packages are installed for it and for no other.
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+CHECK_PACKAGES ?= yes
+
+# A target that installs first builds in a second make, which sees the new compiler and JDK.
+REMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+.PHONY: setup setup-test
+setup:
+	@tools/setup.sh build
+
+setup-test:
+	@tools/setup.sh build test
+	@$(PYTHON) tools/jdks.py install
+
+$(BUILD)/packages.checked: tools/packages/build.txt
+	@$(if $(filter yes,$(CHECK_PACKAGES)),tools/setup.sh --check build)
+	@mkdir -p $(@D) && touch $@
