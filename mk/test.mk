@@ -44,8 +44,9 @@ $(WORKLOADS)/lib/lib%.so: tests/workloads/native/%.c
 	$(COMPILE) $(JNI_INCLUDES) -Wno-missing-prototypes -Wno-unused-parameter -fPIC -shared $< \
 		-pthread -o $@
 
-.PHONY: workloads test-programs test soak
-workloads: $(WORKLOADS)/java8.stamp $(WORKLOADS)/java21.stamp $(WORKLOAD_LIBRARIES)
+.PHONY: java-programs workloads test-programs test soak
+java-programs: $(WORKLOADS)/java8.stamp $(WORKLOADS)/java21.stamp
+workloads: java-programs $(WORKLOAD_LIBRARIES)
 
 # Other makefiles add what their tests need as further prerequisites.
 test-programs: all $(UNIT_TESTS) workloads

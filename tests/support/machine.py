@@ -37,11 +37,11 @@ def corpus_files(folder):
     return [pytest.param(path, id=path.name) for path in files] or [absent]
 
 
-def make(*arguments, check=True, cwd=ROOT, build=BUILD):
+def make(*arguments, check=True, build=BUILD):
     """Runs make apart from any make that started the tests, whose job slots it cannot reach."""
     env = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MFLAGS")}
     # make tells targets apart by their spelling, so spell the folder as the Makefile does.
-    result = subprocess.run(["make", "--silent", f"BUILD={os.path.relpath(build, cwd)}", *arguments],
-                            cwd=cwd, env=env, capture_output=True, text=True)
+    command = ["make", "--silent", f"BUILD={os.path.relpath(build, ROOT)}", *arguments]
+    result = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
     assert not check or result.returncode == 0, result.stdout + result.stderr
     return result

@@ -66,8 +66,8 @@ class Workloads:
     library_path = BUILD / "workloads" / "lib"
 
     def command(self, jdk, main, *arguments, options=()):
-        return [str(word) for word in (jdk.java, *options, "-cp", self.classpath,
-                                       f"-Djava.library.path={self.library_path}", main, *arguments)]
+        paths = ("-cp", self.classpath, f"-Djava.library.path={self.library_path}")
+        return [str(word) for word in (jdk.java, *options, *paths, main, *arguments)]
 
     def start(self, jdk, main, *arguments, cwd, options=(), **popen):
         """A running JVM. Use the result in `with`."""
