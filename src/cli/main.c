@@ -8,6 +8,9 @@ static const struct command command_help;
 
 /* In the order of the help. */
 static const struct command *const COMMANDS[] = {
+    &command_report,
+    &command_view,
+    &command_convert,
     &command_help,
 };
 

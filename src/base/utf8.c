@@ -1,0 +1,79 @@
+#include "base/utf8.h"
+
+enum {
+    REPLACEMENT = 0xfffd,
+    HIGH_SURROGATES = 0xd800,
+    LOW_SURROGATES = 0xdc00,
+    SURROGATES_END = 0xe000,
+    LAST_CHARACTER = 0x10ffff,
+};
+
+static void encode(struct buffer *out, uint32_t code) {
+    static const uint8_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
+    int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    buffer_append_byte(out, (uint8_t)(LEADS[trailing] | code >> (6 * trailing)));
+    while (trailing-- > 0)
+        buffer_append_byte(out, 0x80 | (code >> (6 * trailing) & 0x3f));
+}
+
+void utf8_finish(struct buffer *out, uint32_t *high) {
+    if (*high)
+        encode(out, REPLACEMENT);
+    *high = 0;
+}
+
+void utf8_append_unit(struct buffer *out, uint32_t unit, uint32_t *high) {
+    bool is_low = unit >= LOW_SURROGATES && unit < SURROGATES_END;
+    if (is_low && *high) {
+        encode(out, 0x10000 + ((*high - HIGH_SURROGATES) << 10) + (unit - LOW_SURROGATES));
+        *high = 0;
+        return;
+    }
+    utf8_finish(out, high);
+    if (unit >= HIGH_SURROGATES && unit < LOW_SURROGATES)
+        *high = unit;
+    else
+        encode(out, is_low || unit == 0 || unit > LAST_CHARACTER ? REPLACEMENT : unit);
+}
+
+uint32_t utf8_take(struct bytes *text) {
+    uint32_t code = *text->data++;
+    text->size--;
+    if (code < 0x80)
+        return code;
+    if (code < 0xc0 || code >= 0xf8)
+        return REPLACEMENT;
+    int trailing = 1 + (code >= 0xe0) + (code >= 0xf0);
+    for (code &= 0x3fU >> trailing; trailing > 0; trailing--, text->size--) {
+        if (text->size == 0 || (*text->data & 0xc0) != 0x80)
+            return REPLACEMENT;
+        code = code << 6 | (*text->data++ & 0x3f);
+    }
+    /* An overlong spelling must not smuggle in a separator. */
+    return code < 0x80 ? REPLACEMENT : code;
+}
+
+static size_t ascii_prefix(struct bytes text) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    size_t size = 0;
+    for (uint64_t word; size + 8 <= text.size; size += 8) {
+        memcpy(&word, text.data + size, 8);
+        if ((word | (word - ones)) & ones << 7)
+            break;
+    }
+    while (size < text.size && text.data[size] > 0 && text.data[size] < 0x80)
+        size++;
+    return size;
+}
+
+void utf8_append(struct buffer *out, struct bytes text) {
+    size_t plain = ascii_prefix(text);
+    buffer_append(out, text.data, plain);
+    if (plain == text.size)
+        return;
+    text = (struct bytes){text.data + plain, text.size - plain};
+    uint32_t high = 0;
+    while (text.size > 0)
+        utf8_append_unit(out, utf8_take(&text), &high);
+    utf8_finish(out, &high);
+}

@@ -1,0 +1,59 @@
+/* `ijen convert` and `ijen report`. */
+#include "cli/reading.h"
+#include "cli/reading_options.h"
+#include "export/format.h"
+
+static void list_formats(FILE *out) {
+    fputs("Formats:\n", out);
+    for (const struct export_format *const *format = EXPORT_FORMATS; *format; format++)
+        fprintf(out, "  %-11s %-17s %s\n", (*format)->name, (*format)->extensions[0],
+                (*format)->summary);
+}
+
+static int convert(struct reading_line *line, struct conversion *conversion) {
+    struct error err;
+    if (line->word_count == 0)
+        return reading_line_refuse(line, "name a recording");
+    conversion->inputs = line->words;
+    conversion->input_count = line->word_count;
+    conversion->selection = line->selection;
+    return reading_convert(conversion, &err) ? EXIT_OK : command_fail(&err);
+}
+
+static int run_convert(int argc, char **argv) {
+    struct conversion conversion = {0};
+    const char *scrub = NULL;
+    const struct reading_option options[] = {
+        {"file", 'f', "OUT", "where to write; without it, standard output", &conversion.output},
+        {"output", 'o', "FORMAT", "the format, if not by OUT's extension", &conversion.format},
+        {"title", 0, "TEXT", "the title of a flame graph", &conversion.title},
+        {"scrub", 0, NULL, "jfr: leave out the environment, properties and command lines", &scrub},
+        {0},
+    };
+    struct reading_line line = {&command_convert, options, list_formats};
+    int status;
+    if (!reading_line_parse(&line, argc, argv, &status))
+        return status;
+    conversion.scrubs = scrub != NULL;
+    return convert(&line, &conversion);
+}
+
+static int run_report(int argc, char **argv) {
+    struct conversion conversion = {.is_report = true};
+    const struct reading_option options[] = {
+        {"file", 'f', "OUT", "write it there: .html for the page, .txt for text",
+         &conversion.output},
+        {"output", 'o', "FORMAT", "html or text, if not by OUT's extension", &conversion.format},
+        {"title", 0, "TEXT", "the title of the page", &conversion.title},
+        {0},
+    };
+    struct reading_line line = {&command_report, options};
+    int status;
+    return reading_line_parse(&line, argc, argv, &status) ? convert(&line, &conversion) : status;
+}
+
+const struct command command_convert = {"convert", "FILE... -f OUT [-o FORMAT] [options]",
+                                        "Write a recording in another format", run_convert};
+
+const struct command command_report = {"report", "FILE... [-f OUT.html] [options]",
+                                       "Show the top of each resource, on one screen", run_report};

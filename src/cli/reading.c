@@ -1,0 +1,123 @@
+#include "cli/reading.h"
+
+#include "base/units.h"
+#include "base/utf8.h"
+#include "cli/result_file.h"
+#include "export/format.h"
+#include "export/terminal.h"
+#include "os/clock.h"
+
+#include <unistd.h>
+
+/* Quick work shows nothing. A log gets a line now and then, a terminal one that changes. */
+#define QUIET_NS (500 * NS_PER_MS)
+#define TERMINAL_PERIOD_NS (100 * NS_PER_MS)
+#define LOG_PERIOD_NS (5 * NS_PER_S)
+
+static void clear_progress(struct reading *reading) {
+    if (reading->shows_progress)
+        fputs("\r\033[K", stderr);
+    reading->shows_progress = false;
+}
+
+static void show_progress(void *context, const char *step, uint64_t done, uint64_t total) {
+    struct reading *reading = context;
+    int64_t now_ns = clock_now_ns();
+    if (done == total)
+        clear_progress(reading);
+    if (done == total || now_ns < reading->next_progress_ns)
+        return;
+    bool is_terminal = isatty(STDERR_FILENO);
+    reading->next_progress_ns = now_ns + (is_terminal ? TERMINAL_PERIOD_NS : LOG_PERIOD_NS);
+    reading->shows_progress = is_terminal;
+    fprintf(stderr, "%sijen: %s %s", is_terminal ? "\r" : "", step,
+            units_format(UNIT_BYTES, (int64_t)done).text);
+    if (total > 0)
+        fprintf(stderr, " of %s (%d%%)", units_format(UNIT_BYTES, (int64_t)total).text,
+                (int)(100 * (double)done / (double)total));
+    fputs(is_terminal ? "\033[K" : "\n", stderr);
+}
+
+bool reading_open(struct reading *reading, const char *const *inputs, size_t count,
+                  const struct selection *selection, struct error *err) {
+    *reading = (struct reading){
+        .recording.progress = {show_progress, reading},
+        .next_progress_ns = clock_now_ns() + (isatty(STDERR_FILENO) ? QUIET_NS : LOG_PERIOD_NS),
+    };
+    return recording_open(&reading->recording, inputs, count, err) &&
+           query_init(&reading->query, &reading->recording, selection, err);
+}
+
+void reading_close(struct reading *reading, bool succeeded) {
+    const struct names *warnings = &reading->recording.warnings;
+    clear_progress(reading);
+    fflush(stdout);
+    struct terminal terminal = terminal_open(stderr, false);
+    for (uint32_t i = 1; succeeded && i <= names_count(warnings); i++) {
+        fputs("ijen: warning: ", stderr);
+        terminal_write(&terminal, names_text(warnings, i), STYLE_PLAIN);
+        fputc('\n', stderr);
+    }
+    terminal_close(&terminal);
+    query_free(&reading->query);
+    recording_close(&reading->recording);
+}
+
+static const char *output_path(const struct conversion *conversion) {
+    return conversion->output && strcmp(conversion->output, "-") != 0 ? conversion->output : NULL;
+}
+
+static const struct export_format *choose_format(const struct conversion *conversion,
+                                                 struct error *err) {
+    const char *path = output_path(conversion);
+    const char *name = conversion->format;
+    const struct export_format *format =
+        export_format_for(!name && !path && conversion->is_report ? "text" : name, path, err);
+    if (!format)
+        return NULL;
+    if (conversion->is_report && !format->can_report)
+        error_set(err, ERR_USAGE, "a report is text or html; `ijen convert` writes %s",
+                  format->name);
+    else if (conversion->scrubs && !format->can_scrub)
+        error_set(err, ERR_USAGE, "--scrub applies to jfr output, not to %s", format->name);
+    else if (format->is_binary && !path && isatty(STDOUT_FILENO))
+        error_set(err, ERR_USAGE, "%s is not text; name a file with -f", format->name);
+    else
+        return format;
+    return NULL;
+}
+
+bool reading_check_conversion(const struct conversion *conversion, struct error *err) {
+    return choose_format(conversion, err) != NULL;
+}
+
+static const char *title_of(const struct conversion *conversion, struct buffer *title) {
+    const char *slash = strrchr(conversion->inputs[0], '/');
+    const char *name = slash && slash[1] ? slash + 1 : conversion->inputs[0];
+    utf8_append(title, bytes_of(conversion->title ? conversion->title : name));
+    if (!conversion->title && conversion->input_count > 1)
+        buffer_printf(title, " and %zu more", conversion->input_count - 1);
+    return buffer_text(title);
+}
+
+bool reading_convert(const struct conversion *conversion, struct error *err) {
+    const struct export_format *format = choose_format(conversion, err);
+    struct result_file file;
+    if (!format || !result_file_open(&file, output_path(conversion), conversion->inputs,
+                                     conversion->input_count, err))
+        return false;
+    struct reading reading;
+    struct buffer title = {0};
+    bool ok = reading_open(&reading, conversion->inputs, conversion->input_count,
+                           &conversion->selection, err);
+    if (ok) {
+        struct export_job job = {&reading.query,          file.stream,
+                                 output_path(conversion), title_of(conversion, &title),
+                                 conversion->is_report,   conversion->scrubs};
+        ok = format->write(&job, err);
+    }
+    ok = result_file_close(&file, ok, err);
+    reading_close(&reading, ok);
+    buffer_free(&title);
+    return ok;
+}

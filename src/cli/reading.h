@@ -1,0 +1,40 @@
+/* Reading recordings on behalf of a command: opening, progress, warnings and the output file. */
+#ifndef IJEN_CLI_READING_H
+#define IJEN_CLI_READING_H
+
+#include "query/query.h"
+
+struct conversion {
+    const char *const *inputs;
+    size_t input_count;
+    struct selection selection;
+    const char *output; /* NULL or "-" for standard output. */
+    const char *format; /* NULL to go by the output's extension. */
+    const char *title;  /* NULL for the first input's name. */
+    bool is_report;     /* As `ijen report`: with no output named, the text on standard output. */
+    bool scrubs;
+};
+
+/* All that `ijen convert` and `ijen report` do. Shows progress and warnings on standard error. An
+ * existing output file is replaced only once the new one is whole. */
+MUST_CHECK bool reading_convert(const struct conversion *conversion, struct error *err);
+
+/* Checks the format alone, so that a recording need not be made to find that it is wrong. */
+MUST_CHECK bool reading_check_conversion(const struct conversion *conversion, struct error *err);
+
+/* An opened recording and the query over it. Must not be moved. */
+struct reading {
+    struct recording recording;
+    struct query query;
+    int64_t next_progress_ns;
+    bool shows_progress;
+};
+
+/* Either way the caller closes it. */
+MUST_CHECK bool reading_open(struct reading *reading, const char *const *inputs, size_t count,
+                             const struct selection *selection, struct error *err);
+
+/* Prints the warnings, unless the work failed and its error says more, and frees everything. */
+void reading_close(struct reading *reading, bool succeeded);
+
+#endif

@@ -1,0 +1,117 @@
+#include "cli/reading_options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+
+enum { MAX_OPTIONS = 64, FIRST_CODE = 256, TERMINAL_ROWS = 40 };
+
+/* The command's own options, then the selection's. */
+struct option_set {
+    struct option longs[MAX_OPTIONS + 1];
+    char shorts[2 * MAX_OPTIONS + 2];
+    size_t count;
+    size_t own_count;
+};
+
+static void add_option(struct option_set *set, const char *name, char letter, bool has_argument) {
+    set->longs[set->count] = (struct option){name, has_argument ? required_argument : no_argument,
+                                             NULL, letter ? letter : FIRST_CODE + (int)set->count};
+    set->count++;
+    size_t size = strlen(set->shorts);
+    if (letter)
+        snprintf(set->shorts + size, sizeof set->shorts - size, has_argument ? "%c:" : "%c",
+                 letter);
+}
+
+static void print_option(const char *name, char letter, const char *argument, const char *help) {
+    char usage[64];
+    snprintf(usage, sizeof usage, "%c%c%c --%s %s", letter ? '-' : ' ', letter ? letter : ' ',
+             letter ? ',' : ' ', name, argument ? argument : "");
+    printf("  %-24s %s\n", usage, help);
+}
+
+static void print_help(const struct reading_line *line) {
+    command_print_usage(line->command);
+    puts("\nOptions:");
+    for (const struct reading_option *own = line->options; own->name; own++)
+        print_option(own->name, own->letter, own->argument, own->help);
+    puts("\nSelection:");
+    for (const struct selection_option *shared = SELECTION_OPTIONS; shared->name; shared++)
+        print_option(shared->name, shared->letter, shared->argument, shared->help);
+    puts("\nFILE is a JFR recording, collapsed stacks or pprof, plain or compressed; a folder of\n"
+         "them; or - for standard input. In a PATTERN, * stands for any run of characters.");
+    if (line->print_more_help) {
+        putchar('\n');
+        line->print_more_help(stdout);
+    }
+}
+
+static bool apply(struct reading_line *line, const struct option_set *set, int code, char **argv,
+                  struct error *err) {
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->longs[i].val != code)
+            continue;
+        if (i >= set->own_count)
+            return selection_set(&line->selection, &SELECTION_OPTIONS[i - set->own_count], optarg,
+                                 err);
+        *line->options[i].value = optarg ? optarg : "";
+        return true;
+    }
+    return command_refuse_option(code, argv, set->longs, err);
+}
+
+bool reading_line_parse(struct reading_line *line, int argc, char **argv, int *status) {
+    struct option_set set = {.shorts = ":"};
+    for (const struct reading_option *own = line->options; own->name; own++, set.own_count++)
+        add_option(&set, own->name, own->letter, own->argument != NULL);
+    for (const struct selection_option *shared = SELECTION_OPTIONS; shared->name; shared++)
+        add_option(&set, shared->name, shared->letter, shared->argument != NULL);
+    add_option(&set, "help", 'h', false);
+
+    struct error err;
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, set.shorts, set.longs, NULL)) != -1;) {
+        if (code == 'h') {
+            print_help(line);
+            *status = EXIT_OK;
+            return false;
+        }
+        if (!apply(line, &set, code, argv, &err)) {
+            *status = command_fail(&err);
+            return false;
+        }
+    }
+    line->words = (const char *const *)argv + optind;
+    line->word_count = (size_t)(argc - optind);
+    return true;
+}
+
+int reading_line_refuse(const struct reading_line *line, const char *what_is_missing) {
+    struct error err;
+    error_set(&err, ERR_USAGE, "%s; usage: ijen %s %s", what_is_missing, line->command->name,
+              line->command->arguments);
+    return command_fail(&err);
+}
+
+bool table_output_prepare(struct table_output *output, struct error *err) {
+    output->renderer = renderer_named(output->format ? output->format : "text", err);
+    if (!output->renderer)
+        return false;
+    output->options = render_options_for(stdout);
+    if (!output->limit) {
+        bool is_on_screen = output->renderer->write == render_text && output->options.width > 0;
+        output->options.limit = is_on_screen ? TERMINAL_ROWS : 0;
+        return true;
+    }
+    char *end;
+    output->options.limit = strtoull(output->limit, &end, 10);
+    return (isdigit((unsigned char)output->limit[0]) && *end == 0) ||
+           error_set(err, ERR_USAGE, "--limit takes a number of rows, not '%s'", output->limit);
+}
+
+bool table_output_write(const struct table_output *output, const struct table *table,
+                        struct error *err) {
+    output->renderer->write(stdout, table, &output->options);
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           error_errno(err, "cannot write to standard output");
+}

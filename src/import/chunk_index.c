@@ -1,0 +1,56 @@
+/* input_add_chunks: finds the chunks of a JFR file by their headers, and finds its way again after
+ * damage. */
+#include "import/input.h"
+#include "import/mapping.h"
+
+enum { SEARCH_STEP_BYTES = 4 * 1024 * 1024 };
+
+/* The offset of the next valid header at or after `from`, or the size of the file. */
+static size_t find_header(struct bytes file, size_t from) {
+    while (from < file.size) {
+        struct bytes window = {file.data + from,
+                               min_u64(file.size - from, SEARCH_STEP_BYTES + JFR_MAGIC_BYTES)};
+        const uint8_t *found = memmem(window.data, window.size, JFR_MAGIC, JFR_MAGIC_BYTES);
+        if (!found) {
+            mapping_drop_pages(window);
+            from += SEARCH_STEP_BYTES;
+            continue;
+        }
+        struct jfr_header header;
+        struct error ignored;
+        from = (size_t)(found - file.data);
+        if (jfr_header_parse(file, from, &header, &ignored))
+            return from;
+        from++;
+    }
+    return file.size;
+}
+
+/* A chunk that was cut off ends where the file does, or where another was appended to it. */
+static size_t find_end(struct bytes file, size_t at, const struct jfr_header *header) {
+    if (header->size > file.size - at)
+        return find_header(file, at + JFR_HEADER_BYTES);
+    size_t end = at + header->size;
+    if (end == file.size || jfr_has_magic(file, end))
+        return end;
+    return find_header((struct bytes){file.data, end}, at + JFR_HEADER_BYTES);
+}
+
+void input_add_chunks(struct recording *recording, const char *path, struct bytes file) {
+    for (size_t at = 0, end; at < file.size; at = end) {
+        struct recording_chunk chunk = {.path = path, .file_offset = at};
+        struct error cause;
+        if (jfr_header_parse(file, at, &chunk.header, &cause)) {
+            end = find_end(file, at, &chunk.header);
+            chunk.bytes = (struct bytes){file.data + at, end - at};
+            ARRAY_PUSH(recording->chunks, chunk);
+        } else {
+            end = find_header(file, at + 1);
+            if (at > 0 && end == file.size && !jfr_has_magic(file, at))
+                error_at(&cause, ERR_TRUNCATED, at,
+                         "the end is still being written, or was cut off or damaged");
+            recording_lose(recording, path, end - at, &cause);
+        }
+        mapping_drop_pages((struct bytes){file.data + at, end - at});
+    }
+}

@@ -1,0 +1,63 @@
+/* Everything that the user gave, as one list of JFR chunks on one timeline.
+ *
+ * Each input is recognised by its content. Whatever is not plain JFR of format 1 or 2 is first
+ * unpacked or converted to that in a temporary file, so the rest of ijen reads one format. */
+#ifndef IJEN_IMPORT_RECORDING_H
+#define IJEN_IMPORT_RECORDING_H
+
+#include "jfr/read/header.h"
+#include "model/names.h"
+
+/* Called often, by one thread at a time. `total` is 0 when unknown; done == total ends a step. */
+struct progress {
+    void (*update)(void *context, const char *step, uint64_t done, uint64_t total);
+    void *context;
+};
+
+struct recording_chunk {
+    struct jfr_header header;
+    struct bytes bytes; /* Mapped. Shorter than header.size when cut off. */
+    const char *path;   /* For messages, with the offset. */
+    uint64_t file_offset;
+    bool continues; /* It starts when the chunk before it ends. */
+    bool is_lost;   /* A scan found it damaged, and has warned. */
+    bool is_salvaged;
+};
+
+struct recording {
+    ARRAY(struct recording_chunk) chunks; /* In the order given. */
+    int64_t start_ns, end_ns;             /* Since 1970; both 0 when no input has times. */
+    uint64_t size;                        /* Of all the chunks. */
+    uint64_t lost_bytes;                  /* Cut off or damaged, as found so far. */
+    bool has_bare_counts; /* An input, such as collapsed stacks, does not say what it counts. */
+    /* For the user, each once. Scans add to them, so show them when the work is done. */
+    struct names warnings;
+    struct progress progress;
+
+    /* Private. */
+    ARRAY(struct bytes) mappings;
+    struct error first_loss;
+    struct arena arena;
+};
+
+/* A path is a file, a folder of them, or "-" for standard input. Fails when an input is missing,
+ * empty or of another kind; what is merely damaged becomes a warning. `recording` starts as {0},
+ * but for `progress` if wanted, and is closed whether or not this succeeds. */
+MUST_CHECK bool recording_open(struct recording *recording, const char *const *paths, size_t count,
+                               struct error *err);
+
+void recording_close(struct recording *recording);
+
+PRINTF_LIKE(2, 3) void recording_warn(struct recording *recording, const char *format, ...);
+
+/* Counts `size` bytes of the file as lost for that cause, and warns. */
+void recording_lose(struct recording *recording, const char *path, uint64_t size,
+                    const struct error *cause);
+
+static inline void recording_report(const struct recording *recording, const char *step,
+                                    uint64_t done, uint64_t total) {
+    if (recording->progress.update)
+        recording->progress.update(recording->progress.context, step, done, total);
+}
+
+#endif

@@ -1,0 +1,281 @@
+#include "import/samples.h"
+
+#include "import/rows.h"
+#include "import/scan.h"
+#include "import/timers.h"
+
+/* These bound what a visit holds while it waits for its turn, however large its chunk. */
+enum { MAX_ROWS = 128 * 1024, MAX_FRAMES = 2 * 1024 * 1024 };
+
+/* An event may be written a little after the end of the chunk in whose time it lies. */
+#define CHUNK_SLACK_NS NS_PER_S
+
+struct run {
+    struct sample_scan *scan;
+    struct timers timers; /* The latest seen, by whichever visit has the turn. */
+};
+
+struct stack_span {
+    size_t at; /* In visit.frames. */
+    size_t depth;
+};
+
+struct visit {
+    struct run *run;
+    struct scan_job *job;
+    struct bound_feed **feeds; /* By type index; NULL for a type that is not used. */
+    struct timers timers;
+    struct rows rows;
+    struct resolver *resolver;
+    struct frame_list frames;
+    ARRAY(struct stack_span) spans; /* Of the rows being delivered. */
+    ARRAY(uint32_t) adopted_names;
+    bool has_entered;
+    struct arena arena;
+};
+
+static bool is(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+static bool skips(void *context, const struct recording_chunk *chunk) {
+    const struct sample_scan *scan = ((const struct run *)context)->scan;
+    const struct profile *profile = scan->profile_name ? profile_named(scan->profile_name) : NULL;
+    int64_t start_ns = chunk->header.start_ns;
+    if (!chunk->continues) /* It may hold the settings of those that follow. */
+        return false;
+    /* An event that lasts is written at its end, which may be any number of chunks later. */
+    return start_ns + chunk->header.duration_ns - scan->from_ns * (scan->from_ns > 0) <
+               -CHUNK_SLACK_NS ||
+           (profile && is(profile->name, "cpu") && start_ns - CHUNK_SLACK_NS > scan->to_ns);
+}
+
+static bool is_outranked(const struct visit *visit, const struct feed *feed) {
+    for (size_t i = 0; i < visit->job->chunk.types.count; i++) {
+        const struct bound_feed *other = visit->feeds[i];
+        if (other && other->feed.rank < feed->rank && is(other->feed.profile, feed->profile))
+            return true;
+    }
+    return false;
+}
+
+static bool is_wanted(const struct visit *visit, const struct jfr_type *type) {
+    const struct sample_scan *scan = visit->run->scan;
+    const struct bound_feed *bound = visit->feeds[type->index];
+    if (scan->event_pattern)
+        return jfr_type_matches(type, scan->event_pattern);
+    /* Which profile an execution sample feeds is known only once the settings are. */
+    bool may_feed = is(bound->feed.profile, scan->profile_name) ||
+                    (bound->feed.timer == TIMER_EXECUTION &&
+                     (is(scan->profile_name, "wall") || is(scan->profile_name, "counter")));
+    return bound->feeds_profile && may_feed &&
+           (bound->feed.rank == 0 || !is_outranked(visit, &bound->feed));
+}
+
+/* Returns whether the chunk has anything that is wanted. */
+static bool bind_feeds(struct visit *visit) {
+    const struct jfr_types *types = &visit->job->chunk.types;
+    bool has_wanted = false;
+    visit->feeds = ARENA_NEW(&visit->arena, struct bound_feed *, types->count);
+    for (size_t i = 0; i < types->count; i++) {
+        if (types->items[i].event_count == 0)
+            continue;
+        struct bound_feed *bound = visit->feeds[i] = ARENA_NEW(&visit->arena, struct bound_feed, 1);
+        bound->feeds_profile = feed_of(&types->items[i], &bound->feed, &bound->profile);
+    }
+    for (size_t i = 0; i < types->count; i++) {
+        if (visit->feeds[i] && is_wanted(visit, &types->items[i])) {
+            rows_bind(visit->feeds[i], &types->items[i]);
+            has_wanted = visit->job->wanted[i] = true;
+        }
+    }
+    return has_wanted;
+}
+
+static void note_profiles(const struct visit *visit, const struct bound_feed *bound) {
+    struct names *seen = visit->run->scan->profiles_seen;
+    for (int is_cpu_state = 0; is_cpu_state <= 1; is_cpu_state++) {
+        const char *name =
+            bound->feed.timer == TIMER_NONE
+                ? bound->feed.profile
+                : timers_explain(&visit->run->timers, bound->feed.timer, is_cpu_state).profile;
+        names_intern(seen, bytes_of(name));
+    }
+}
+
+/* Takes the turn, and the first time tells the run what this chunk has. */
+static bool enter(struct visit *visit) {
+    struct sample_scan *scan = visit->run->scan;
+    const struct jfr_types *types = &visit->job->chunk.types;
+    if (!scan_take_turn(visit->job))
+        return false;
+    if (visit->has_entered)
+        return true;
+    visit->has_entered = true;
+    if (visit->timers.is_known)
+        visit->run->timers = visit->timers;
+    for (size_t i = 0; i < types->count; i++) {
+        if (visit->feeds[i] && visit->feeds[i]->feeds_profile)
+            note_profiles(visit, visit->feeds[i]);
+        if (scan->event_pattern && types->items[i].is_event)
+            scan->is_event_declared |= jfr_type_matches(&types->items[i], scan->event_pattern);
+    }
+    return true;
+}
+
+static const char *kept_text(struct model *model, const char *text) {
+    return text ? names_text(&model->names, names_intern(&model->names, bytes_of(text))) : NULL;
+}
+
+static bool settle_profile(struct sample_scan *scan, const struct profile *profile,
+                           struct error *err) {
+    bool counts_only = profile->is_sampled && scan->recording->has_bare_counts;
+    enum unit unit = counts_only ? UNIT_NONE : profile->unit;
+    if (scan->has_profile)
+        return scan->profile.unit == unit ||
+               error_set(err, ERR_USAGE,
+                         "the selected events measure '%s' and '%s' in different units; choose one "
+                         "type with --event",
+                         scan->profile.name, profile->name);
+    scan->has_profile = true;
+    scan->profile = *profile;
+    scan->profile.unit = unit;
+    scan->profile.name = kept_text(scan->model, profile->name);
+    scan->profile.title = kept_text(scan->model, counts_only ? "Samples" : profile->title);
+    for (size_t i = 0; i < SAMPLE_MAX_KEYS; i++)
+        scan->profile.keys[i] = kept_text(scan->model, profile->keys[i]);
+    return true;
+}
+
+static uint32_t adopt_name(struct visit *visit, uint32_t name) {
+    if (name == 0)
+        return 0;
+    ARRAY_EXTEND(visit->adopted_names, (size_t)name + 1);
+    uint32_t *adopted = &visit->adopted_names.items[name];
+    if (*adopted == 0)
+        *adopted =
+            names_intern(&visit->run->scan->model->names, visit->rows.names.texts.items[name - 1]);
+    return *adopted;
+}
+
+static struct jfr_value constant_in(const struct visit *visit, const struct jfr_field *field,
+                                    uint32_t constant) {
+    return jfr_constant(&visit->job->chunk, field ? field->type : NULL, constant);
+}
+
+static bool deliver_row(struct visit *visit, const struct row *row, struct stack stack,
+                        struct error *err) {
+    struct sample_scan *scan = visit->run->scan;
+    const struct bound_feed *bound = visit->feeds[row->key.type];
+    const struct profile *profile = &bound->profile;
+    struct sample sample = {
+        .stack = stack,
+        .thread = resolver_thread(visit->resolver, scan->model,
+                                  constant_in(visit, bound->header.thread, row->key.thread)),
+        .state = adopt_name(visit, row->key.state),
+        .weight = row->weight,
+        .count = row->count,
+        .observations = row->observations,
+        .amount = row->amount,
+        .context = row->key.context,
+        .time_ns = scan->is_timed ? row->time_ns : 0,
+        .duration_ns = scan->is_timed ? row->duration_ns : 0,
+    };
+    for (size_t i = 0; i < SAMPLE_MAX_KEYS; i++)
+        sample.keys[i] = adopt_name(visit, row->key.keys[i]);
+    if (bound->feed.timer != TIMER_NONE) {
+        const char *state = names_text(&visit->rows.names, row->key.state);
+        struct timer_meaning meaning = timers_explain(&visit->run->timers, bound->feed.timer,
+                                                      state && is(state, "STATE_DEFAULT"));
+        if (scan->profile_name && !is(meaning.profile, scan->profile_name))
+            return true;
+        profile = profile_named(meaning.profile);
+        sample.weight = sample.count * meaning.weight;
+        if (meaning.counter)
+            sample.keys[0] = names_intern(&scan->model->names, bytes_of(meaning.counter));
+    }
+    if (!settle_profile(scan, profile, err))
+        return false;
+    if (profile->is_sampled && scan->profile.unit == UNIT_NONE)
+        sample.weight = sample.count;
+    scan->take(scan->context, &sample);
+    return true;
+}
+
+/* Decodes the stacks of rows from `first` on, as far as memory allows. Returns where it stopped. */
+static size_t decode_stacks(struct visit *visit, size_t first) {
+    const struct row *rows = visit->rows.list.items;
+    size_t end = first;
+    visit->frames.count = visit->spans.count = 0;
+    ARRAY_RESERVE(visit->frames, 1);
+    for (; end < visit->rows.list.count && visit->frames.count < MAX_FRAMES; end++) {
+        const struct row_key *key = &rows[end].key;
+        const struct bound_feed *bound = visit->feeds[key->type];
+        struct stack_span span = {visit->frames.count};
+        resolver_decode(visit->resolver, constant_in(visit, bound->header.stack, key->stack),
+                        constant_in(visit, bound->leaf, key->leaf), &visit->frames);
+        span.depth = visit->frames.count - span.at;
+        ARRAY_PUSH(visit->spans, span);
+    }
+    return end;
+}
+
+/* False with no error when the scan has ended. */
+static bool deliver_rows(struct visit *visit, struct error *err) {
+    for (size_t first = 0, end; first < visit->rows.list.count; first = end) {
+        end = decode_stacks(visit, first);
+        if (!enter(visit))
+            return false;
+        for (size_t i = first; i < end; i++) {
+            struct stack_span span = visit->spans.items[i - first];
+            struct frame *frames = visit->frames.items + span.at;
+            resolver_adopt(visit->resolver, visit->run->scan->model, frames, span.depth);
+            if (!deliver_row(visit, &visit->rows.list.items[i],
+                             (struct stack){frames, (uint32_t)span.depth}, err))
+                return false;
+        }
+    }
+    rows_clear(&visit->rows);
+    return true;
+}
+
+static bool read_chunk(struct visit *visit, struct error *err) {
+    struct scan_job *job = visit->job;
+    bool has_wanted = bind_feeds(visit);
+    if (!has_wanted && !timers_are_in(&job->chunk))
+        return enter(visit);
+    if (!scan_index_constants(job))
+        return true;
+    visit->timers = timers_read(&job->chunk);
+    visit->resolver = resolver_create(&job->chunk, visit->run->scan->detail);
+    struct jfr_events events = jfr_events_of(&job->chunk, job->wanted);
+    for (struct jfr_event event; jfr_events_next(&events, &event);) {
+        rows_add(&visit->rows, visit->feeds[event.type->index], &event);
+        if (visit->rows.list.count == MAX_ROWS && !deliver_rows(visit, err))
+            return false;
+    }
+    return deliver_rows(visit, err) && enter(visit);
+}
+
+static bool visit_chunk(void *context, struct scan_job *job, struct error *err) {
+    struct run *run = context;
+    struct visit visit = {.run = run, .job = job};
+    visit.rows = (struct rows){.chunk = &job->chunk,
+                               .from_ns = run->scan->from_ns,
+                               .to_ns = run->scan->to_ns,
+                               .is_timed = run->scan->is_timed,
+                               .wants_stacks = run->scan->wants_stacks};
+    bool ok = read_chunk(&visit, err);
+    rows_free(&visit.rows);
+    resolver_destroy(visit.resolver);
+    free(visit.frames.items);
+    free(visit.spans.items);
+    free(visit.adopted_names.items);
+    arena_free(&visit.arena);
+    return ok;
+}
+
+bool samples_scan(struct sample_scan *scan, struct error *err) {
+    struct run run = {.scan = scan};
+    return scan_recording(scan->recording, &(struct scan){skips, visit_chunk, &run}, err);
+}

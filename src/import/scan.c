@@ -1,0 +1,124 @@
+#include "import/scan.h"
+
+#include "import/mapping.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+/* Beyond this the part of a visit that runs alone sets the pace, and more only cost memory. */
+enum { MAX_THREADS = 6 };
+
+struct scan_run {
+    struct recording *recording;
+    const struct scan *scan;
+    pthread_mutex_t lock;
+    pthread_cond_t turn_passed;
+    size_t next; /* Under the lock, as are `turn` and `has_ended`. */
+    size_t turn;
+    bool has_ended;
+    /* Only the job whose turn it is touches these. */
+    struct error error;
+    size_t whole_chunks;
+    uint64_t bytes_done;
+};
+
+bool scan_take_turn(struct scan_job *job) {
+    struct scan_run *run = job->run;
+    if (job->has_turn)
+        return true;
+    pthread_mutex_lock(&run->lock);
+    while (run->turn != job->index && !run->has_ended)
+        pthread_cond_wait(&run->turn_passed, &run->lock);
+    job->has_turn = !run->has_ended;
+    pthread_mutex_unlock(&run->lock);
+    return job->has_turn;
+}
+
+bool scan_index_constants(struct scan_job *job) {
+    return jfr_chunk_index_constants(&job->chunk, &job->damage);
+}
+
+static void account_for_damage(struct scan_job *job, struct recording_chunk *source) {
+    struct recording *recording = job->run->recording;
+    size_t kept = job->chunk.bytes.size;
+    if (job->damage.kind != ERR_NONE) {
+        source->is_lost = true;
+        recording_lose(recording, source->path, source->bytes.size, &job->damage);
+    } else if (job->wanted && kept < source->header.size && !source->is_salvaged) {
+        source->is_salvaged = true;
+        error_at(&job->damage, ERR_TRUNCATED, source->file_offset + kept,
+                 "a chunk is cut off or still being written");
+        recording_lose(recording, source->path, source->bytes.size - kept, &job->damage);
+    }
+    job->run->whole_chunks += !source->is_lost;
+}
+
+static void run_job(struct scan_run *run, size_t index) {
+    struct recording_chunk *source = &run->recording->chunks.items[index];
+    const struct scan *scan = run->scan;
+    struct scan_job job = {.source = source, .run = run, .index = index};
+    job.chunk = (struct jfr_chunk){.header = source->header,
+                                   .bytes = source->bytes,
+                                   .file_offset = source->file_offset,
+                                   .drop_pages = mapping_drop_pages};
+    struct error error = {ERR_NONE};
+    bool goes_on = true;
+    bool is_skipped = source->is_lost || (scan->skips && scan->skips(scan->context, source));
+    if (!is_skipped && jfr_chunk_open(&job.chunk, &job.damage)) {
+        job.wanted = memory_zeroed(job.chunk.types.count, sizeof *job.wanted);
+        goes_on = scan->visit(scan->context, &job, &error);
+    }
+    if (scan_take_turn(&job)) {
+        account_for_damage(&job, source);
+        run->error = goes_on ? run->error : error;
+        run->bytes_done += source->bytes.size;
+        recording_report(run->recording, "reading", run->bytes_done, run->recording->size);
+        pthread_mutex_lock(&run->lock);
+        run->turn++;
+        run->has_ended = !goes_on;
+        pthread_cond_broadcast(&run->turn_passed);
+        pthread_mutex_unlock(&run->lock);
+    }
+    free(job.wanted);
+    jfr_chunk_close(&job.chunk);
+    if (!is_skipped)
+        mapping_drop_pages(source->bytes);
+}
+
+static void *work(void *argument) {
+    struct scan_run *run = argument;
+    for (;;) {
+        pthread_mutex_lock(&run->lock);
+        size_t index = run->has_ended ? SIZE_MAX : run->next++;
+        pthread_mutex_unlock(&run->lock);
+        if (index >= run->recording->chunks.count)
+            return NULL;
+        run_job(run, index);
+    }
+}
+
+static size_t usable_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+bool scan_recording(struct recording *recording, const struct scan *scan, struct error *err) {
+    struct scan_run run = {.recording = recording,
+                           .scan = scan,
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .turn_passed = PTHREAD_COND_INITIALIZER};
+    size_t wanted = min_u64(min_u64(usable_cores(), MAX_THREADS), recording->chunks.count);
+    pthread_t others[MAX_THREADS];
+    size_t started = 0;
+    while (started + 1 < wanted && pthread_create(&others[started], NULL, work, &run) == 0)
+        started++;
+    work(&run);
+    while (started > 0)
+        pthread_join(others[--started], NULL);
+    recording_report(recording, "reading", recording->size, recording->size);
+
+    if (run.error.kind == ERR_NONE && run.whole_chunks > 0)
+        return true;
+    *err = run.error.kind != ERR_NONE ? run.error : recording->first_loss;
+    return false;
+}

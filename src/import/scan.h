@@ -1,0 +1,44 @@
+/* Visits every chunk of a recording, on several threads.
+ *
+ * A visit has two parts. Until it calls scan_take_turn it runs beside other visits and may touch
+ * only its own job. From then on it is alone, and the visits to all earlier chunks have ended, so
+ * results are the same on any number of cores. Most callers want query/query.h instead. */
+#ifndef IJEN_IMPORT_SCAN_H
+#define IJEN_IMPORT_SCAN_H
+
+#include "import/recording.h"
+#include "jfr/read/chunk.h"
+
+struct scan_job {
+    struct jfr_chunk chunk;
+    const struct recording_chunk *source;
+    bool *wanted; /* By jfr_type.index; all false to begin with. For jfr_events_of. */
+
+    /* Private. */
+    struct scan_run *run;
+    size_t index;
+    bool has_turn;
+    struct error damage;
+};
+
+struct scan {
+    /* Optional. True leaves a chunk unopened. Called from any thread. */
+    bool (*skips)(void *context, const struct recording_chunk *chunk);
+    /* Gets each chunk that opens. False ends the scan, with the error unless its kind is ERR_NONE,
+     * which means that the visitor has seen enough. */
+    bool (*visit)(void *context, struct scan_job *job, struct error *err);
+    void *context;
+};
+
+/* Damaged chunks become warnings. Fails if a visit does, or if no chunk is whole. */
+MUST_CHECK bool scan_recording(struct recording *recording, const struct scan *scan,
+                               struct error *err);
+
+/* Makes pooled fields readable. False means that the chunk is damaged: the visit returns true. */
+MUST_CHECK bool scan_index_constants(struct scan_job *job);
+
+/* Waits for the job's turn, if it has not come. False means that the scan has ended: the visit
+ * returns true. */
+MUST_CHECK bool scan_take_turn(struct scan_job *job);
+
+#endif

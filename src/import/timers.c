@@ -1,0 +1,106 @@
+#include "import/timers.h"
+
+#include <stdio.h>
+
+#define JDK_DEFAULT_PERIOD_NS (20 * NS_PER_MS)
+#define ASYNC_DEFAULT_CPU_NS (10 * NS_PER_MS)
+#define ASYNC_DEFAULT_WALL_NS (50 * NS_PER_MS)
+
+static const char SETTING[] = "jdk.ActiveSetting";
+static const char DATADOG_CONFIG[] = "datadog.DatadogProfilerConfig";
+
+static bool is(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+static bool holds_settings(const struct jfr_type *type) {
+    return type->event_count > 0 && (is(type->name, SETTING) || is(type->name, DATADOG_CONFIG));
+}
+
+bool timers_are_in(const struct jfr_chunk *chunk) {
+    for (size_t i = 0; i < chunk->types.count; i++) {
+        if (holds_settings(&chunk->types.items[i]))
+            return true;
+    }
+    return false;
+}
+
+static void apply_setting(struct timers *timers, bool is_for_samples, const char *name,
+                          const char *value) {
+    struct error ignored;
+    int64_t number = 0;
+    if (is(name, "event") || is(name, "jstackdepth")) {
+        timers->is_known = timers->is_async = true;
+        if (is(name, "event"))
+            snprintf(timers->event, sizeof timers->event, "%s", value);
+    } else if (is_for_samples && units_parse_duration(value, 1, &number, &ignored)) {
+        if (is(name, "period") || is(name, "interval")) {
+            timers->is_known = true;
+            timers->interval = number;
+        } else if (is(name, "wall")) {
+            timers->is_known = timers->has_wall = true;
+            timers->wall_interval_ns = number;
+        }
+    }
+}
+
+struct timers timers_read(struct jfr_chunk *chunk) {
+    struct timers timers = {0};
+    struct buffer name = {0};
+    struct buffer value = {0};
+    bool *wanted = memory_zeroed(chunk->types.count, sizeof *wanted);
+    for (size_t i = 0; i < chunk->types.count; i++)
+        wanted[i] = holds_settings(&chunk->types.items[i]);
+    const struct jfr_type *samples = jfr_type_named(&chunk->types, "jdk.ExecutionSample");
+
+    struct jfr_event event;
+    for (struct jfr_events all = jfr_events_of(chunk, wanted); jfr_events_next(&all, &event);) {
+        struct jfr_value setting = jfr_event_value(chunk, &event);
+        if (is(event.type->name, DATADOG_CONFIG)) {
+            timers.is_known = timers.is_async = true;
+            timers.interval = jfr_integer_or(jfr_get(setting, "cpuInterval"), 0);
+            timers.wall_interval_ns = jfr_integer_or(jfr_get(setting, "wallInterval"), 0);
+            continue;
+        }
+        name.size = value.size = 0;
+        jfr_text(jfr_get(setting, "name"), &name);
+        jfr_text(jfr_get(setting, "value"), &value);
+        uint64_t id = (uint64_t)jfr_integer_or(jfr_get(setting, "id"), 0);
+        apply_setting(&timers, samples && id == samples->id, buffer_text(&name),
+                      buffer_text(&value));
+    }
+    free(wanted);
+    buffer_free(&name);
+    buffer_free(&value);
+    return timers;
+}
+
+static double positive_or(int64_t value, int64_t otherwise) {
+    return (double)(value > 0 ? value : otherwise);
+}
+
+static bool measures_cpu_time(const char *event) {
+    static const char *const EVENTS[] = {"", "cpu", "itimer", "ctimer", "cpu-clock", "task-clock"};
+    for (size_t i = 0; i < COUNT_OF(EVENTS); i++) {
+        if (is(event, EVENTS[i]))
+            return true;
+    }
+    return false;
+}
+
+struct timer_meaning timers_explain(const struct timers *timers, enum feed_timer timer,
+                                    bool is_cpu_state) {
+    bool is_all_wall = is(timers->event, "wall");
+    if (timer == TIMER_WALL ||
+        (timer == TIMER_EXECUTION && (is_all_wall || (timers->has_wall && !is_cpu_state)))) {
+        int64_t interval_ns =
+            is_all_wall && !timers->has_wall ? timers->interval : timers->wall_interval_ns;
+        return (struct timer_meaning){"wall", positive_or(interval_ns, ASYNC_DEFAULT_WALL_NS)};
+    }
+    if (timer == TIMER_EXECUTION && !measures_cpu_time(timers->event))
+        return (struct timer_meaning){"counter", positive_or(timers->interval, 1), timers->event};
+    bool is_async = timers->is_async || timer == TIMER_CPU;
+    return (struct timer_meaning){
+        "cpu",
+        positive_or(timers->interval, is_async ? ASYNC_DEFAULT_CPU_NS : JDK_DEFAULT_PERIOD_NS)};
+}

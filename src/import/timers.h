@@ -1,0 +1,35 @@
+/* What one timer sample of another recorder stands for, learnt from the settings in the file.
+ *
+ * async-profiler writes its settings in the first chunk only, so they carry over to later ones. */
+#ifndef IJEN_IMPORT_TIMERS_H
+#define IJEN_IMPORT_TIMERS_H
+
+#include "import/feed.h"
+
+struct timers {
+    bool is_known;    /* Some setting was seen. */
+    char event[64];   /* async-profiler's `-e`; "" for the JDK. */
+    bool is_async;    /* The recorder is async-profiler, or derived from it. */
+    bool has_wall;    /* async-profiler's `--wall`. */
+    int64_t interval; /* 0 for the recorder's default. */
+    int64_t wall_interval_ns;
+};
+
+/* Whether the chunk has settings for timers_read, which needs its constants. */
+bool timers_are_in(const struct jfr_chunk *chunk);
+
+/* Leaves is_known false when the chunk says nothing of timers. */
+struct timers timers_read(struct jfr_chunk *chunk);
+
+struct timer_meaning {
+    const char *profile;
+    double weight;       /* Of one sample. */
+    const char *counter; /* The key, in the profile `counter`; borrowed from the timers. */
+};
+
+/* `is_cpu_state`: the sample's thread state is STATE_DEFAULT, async-profiler's mark of a CPU
+ * sample among wall samples. */
+struct timer_meaning timers_explain(const struct timers *timers, enum feed_timer timer,
+                                    bool is_cpu_state);
+
+#endif

@@ -1,0 +1,26 @@
+#include "model/profile.h"
+
+const struct profile PROFILES[] = {
+    {"cpu", "CPU time", UNIT_NANOSECONDS, .is_sampled = true},
+    {"counter", "Counted events", UNIT_NONE, .keys = {"counter"}},
+    {"wall", "Wall time", UNIT_NANOSECONDS, .is_sampled = true},
+    {"alloc", "Allocated memory", UNIT_BYTES, .key_is_leaf = true, .keys = {"class"},
+     .amount = "objects"},
+    {"live", "Live objects", UNIT_BYTES, .key_is_leaf = true, .keys = {"class"},
+     .amount = "objects"},
+    {"nativemem", "Native memory", UNIT_BYTES},
+    {"lock", "Lock waits", UNIT_NANOSECONDS, .key_is_leaf = true, .keys = {"class"}},
+    {"io", "File and socket I/O", UNIT_NANOSECONDS, .keys = {"kind", "op", "target"},
+     .amount = "bytes"},
+    {"exceptions", "Exceptions", UNIT_NONE, .key_is_leaf = true, .keys = {"class"}},
+    {"trace", "Traced calls", UNIT_NANOSECONDS},
+    {0},
+};
+
+const struct profile *profile_named(const char *name) {
+    for (const struct profile *profile = PROFILES; profile->name; profile++) {
+        if (strcmp(profile->name, name) == 0)
+            return profile;
+    }
+    return NULL;
+}

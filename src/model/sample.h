@@ -1,0 +1,29 @@
+/* One event of a profile, or several that were merged, in a form that is the same for every
+ * recorder. */
+#ifndef IJEN_MODEL_SAMPLE_H
+#define IJEN_MODEL_SAMPLE_H
+
+#include "model/model.h"
+
+enum { SAMPLE_MAX_KEYS = 4 };
+
+struct sample {
+    struct stack stack; /* Empty when the event had none. */
+    uint32_t thread;    /* In the model; 0 when the event had none. */
+    uint32_t state;     /* The thread's, in model.names, as the file spells it; or 0. */
+    /* In model.names, or 0: what the event was about. profile.keys says what each is. */
+    uint32_t keys[SAMPLE_MAX_KEYS];
+
+    /* Sums are doubles, because sampled weights and collapsed counts have fractions. */
+    double weight;       /* In the profile's unit. */
+    double count;        /* Samples, waits or operations; a batch counts as all that it holds. */
+    double observations; /* The independent ones among them, for judging noise. */
+    double amount;       /* What profile.amount names, such as objects; NaN when not recorded. */
+
+    int64_t context; /* The request being served, or 0. */
+    /* Only when asked for with SAMPLES_TIMED. */
+    int64_t time_ns; /* The start, since 1970; 0 when the input has no times. */
+    int64_t duration_ns;
+};
+
+#endif

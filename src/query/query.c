@@ -1,0 +1,84 @@
+#include "query/query.h"
+
+#include "query/events.h"
+#include "query/filter.h"
+#include "query/moment.h"
+
+/* The event types that tie a request to its endpoint, in a field of that name. */
+static const char *const REQUEST_TYPES[] = {"datadog.Endpoint", NULL};
+
+static bool read_bound(const struct recording *recording, const char *option, const char *text,
+                       int64_t *ns, struct error *err) {
+    if (!text)
+        return true;
+    if (!moment_parse(text, recording->start_ns, recording->end_ns, ns, err))
+        return error_prefix(err, "--%s", option);
+    return recording->start_ns != 0 ||
+           error_set(err, ERR_UNSUPPORTED, "the input has no times, so --%s cannot apply", option);
+}
+
+static bool read_range(struct query *query, struct error *err) {
+    struct recording *recording = query->recording;
+    if (!read_bound(recording, "from", query->selection.from, &query->from_ns, err) ||
+        !read_bound(recording, "to", query->selection.to, &query->to_ns, err))
+        return false;
+    if (query->from_ns > query->to_ns)
+        return error_set(err, ERR_USAGE, "--from (%s) is later than --to (%s)",
+                         moment_format(query->from_ns).text, moment_format(query->to_ns).text);
+    if (query->from_ns > recording->end_ns || query->to_ns < recording->start_ns)
+        recording_warn(recording, "the selected time lies outside the recording, %s to %s",
+                       moment_format(recording->start_ns).text,
+                       moment_format(recording->end_ns).text);
+    return true;
+}
+
+static bool note_request(void *context, struct event *event, struct error *err) {
+    (void)err;
+    struct query *query = context;
+    const char *endpoint = event_text(event, "endpoint");
+    if (endpoint && event->context != 0 &&
+        filter_any_matches(&query->selection.endpoints, endpoint))
+        memory_require(map_put(&query->contexts, (uint64_t)event->context, 1));
+    return true;
+}
+
+static bool find_requests(struct query *query, struct error *err) {
+    struct event_request request = {REQUEST_TYPES, note_request, query, .ignores_selection = true};
+    if (!query_events(query, &request, err))
+        return false;
+    query->filters_contexts = true;
+    if (query->contexts.count == 0)
+        recording_warn(query->recording, "the recording has no request to the endpoint '%s'",
+                       query->selection.endpoints.items[0]);
+    return true;
+}
+
+bool query_init(struct query *query, struct recording *recording, const struct selection *selection,
+                struct error *err) {
+    *query = (struct query){recording, *selection, .from_ns = INT64_MIN, .to_ns = INT64_MAX};
+    if (selection->profile && selection->event)
+        return error_set(err, ERR_USAGE, "give --profile or --event, not both");
+    if (selection->callers && selection->callees)
+        return error_set(err, ERR_USAGE, "give --callers or --callees, not both");
+    return read_range(query, err) && (selection->endpoints.count == 0 || find_requests(query, err));
+}
+
+void query_free(struct query *query) {
+    model_free(&query->model);
+    free(query->method_marks.items);
+    free(query->thread_marks.items);
+    map_free(&query->contexts);
+    names_free(&query->profiles);
+    *query = (struct query){0};
+}
+
+int64_t query_start_ns(const struct query *query) {
+    int64_t start_ns = query->recording->start_ns;
+    return query->from_ns > start_ns ? query->from_ns : start_ns;
+}
+
+int64_t query_duration_ns(const struct query *query) {
+    int64_t end_ns =
+        query->to_ns < query->recording->end_ns ? query->to_ns : query->recording->end_ns;
+    return end_ns > query_start_ns(query) ? end_ns - query_start_ns(query) : 0;
+}

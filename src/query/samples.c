@@ -1,0 +1,160 @@
+#include "query/samples.h"
+
+#include "base/pattern.h"
+#include "import/feed.h"
+#include "import/samples.h"
+#include "query/filter.h"
+#include "query/shaper.h"
+
+struct pass {
+    struct query *query;
+    const struct sample_request *request;
+    struct sample_totals *totals;
+    struct sample_scan scan;
+    struct shaper shaper;
+    bool has_taken;
+};
+
+static void take(void *context, const struct sample *sample) {
+    struct pass *pass = context;
+    struct sample_totals *totals = pass->totals;
+    if (!totals->is_present) {
+        totals->is_present = true;
+        totals->profile = pass->scan.profile;
+    }
+    if (!filter_keeps_thread(pass->query, sample->thread) ||
+        !filter_keeps_context(pass->query, sample->context) ||
+        !filter_keeps_stack(pass->query, sample->stack))
+        return;
+    pass->has_taken = true;
+    totals->weight += sample->weight;
+    totals->count += sample->count;
+    totals->observations += sample->observations;
+    struct sample shown = *sample;
+    shown.stack = shaper_focus(&pass->shaper, sample->stack);
+    if (pass->request->flags & SAMPLES_SHAPED)
+        shown.stack = shaper_shape(&pass->shaper, &shown, &totals->profile);
+    pass->request->take(pass->request->context, &shown);
+}
+
+static bool run(struct pass *pass, const char *profile, const char *event, struct error *err) {
+    struct query *query = pass->query;
+    const struct selection *selection = &query->selection;
+    unsigned flags = pass->request->flags;
+    const struct profile *known = profile ? profile_named(profile) : NULL;
+    const char *name = profile ? profile : event;
+    *pass->totals = (struct sample_totals){known ? *known : (struct profile){name, name}};
+    pass->scan = (struct sample_scan){
+        .recording = query->recording,
+        .model = &query->model,
+        .profile_name = profile,
+        .event_pattern = event,
+        .from_ns = query->from_ns,
+        .to_ns = query->to_ns,
+        .detail = {selection->lines || flags & SAMPLES_WITH_LINES, selection->signatures},
+        .is_timed = flags & SAMPLES_TIMED,
+        .wants_stacks = !(flags & SAMPLES_WITHOUT_STACKS) || filter_needs_stacks(selection),
+        .take = take,
+        .context = pass,
+        .profiles_seen = &query->profiles,
+    };
+    return samples_scan(&pass->scan, err);
+}
+
+bool query_has_profile(const struct query *query, const char *name) {
+    for (uint32_t seen = 1; seen <= names_count(&query->profiles); seen++) {
+        if (strcmp(names_text(&query->profiles, seen), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Looking for CPU samples shows what else there is, so the usual case takes one pass. */
+static bool run_first_present(struct pass *pass, struct error *err) {
+    const struct query *query = pass->query;
+    for (const struct profile *next = PROFILES; next->name; next++) {
+        if (next > PROFILES && !query_has_profile(query, next->name))
+            continue;
+        if (!run(pass, next->name, NULL, err))
+            return false;
+        if (pass->totals->is_present)
+            return true;
+    }
+    for (uint32_t seen = 1; seen <= names_count(&query->profiles); seen++) {
+        if (!profile_named(names_text(&query->profiles, seen)))
+            return run(pass, names_text(&query->profiles, seen), NULL, err);
+    }
+    return true;
+}
+
+static bool refuse_profile(const char *name, struct error *err) {
+    struct suggestion suggestion = {.word = name};
+    error_set(err, ERR_USAGE, "unknown profile '%s'; choose from", name);
+    for (const struct profile *profile = PROFILES; profile->name; profile++) {
+        suggestion_offer(&suggestion, profile->name);
+        error_append(err, " %s", profile->name);
+    }
+    return suggestion.best && error_append(err, "; did you mean '%s'?", suggestion.best);
+}
+
+/* An empty answer is either a mistake in a name, or worth a warning that says why. */
+static bool explain_nothing(const struct pass *pass, struct error *err) {
+    struct query *query = pass->query;
+    const char *profile = query->selection.profile;
+    const char *event = query->selection.event;
+    if (profile && !profile_named(profile) && !query_has_profile(query, profile))
+        return refuse_profile(profile, err);
+    if (event && !pass->scan.is_event_declared && !feed_is_known(event))
+        return error_set(err, ERR_USAGE,
+                         "the recording has no event type '%s'; `ijen view events` lists them",
+                         event);
+    struct buffer present = {0};
+    for (uint32_t seen = 1; seen <= names_count(&query->profiles); seen++)
+        buffer_printf(&present, "%s%s", seen > 1 ? ", " : "; it has the profiles: ",
+                      names_text(&query->profiles, seen));
+    if (pass->totals->is_present || query->selection.from || query->selection.to)
+        recording_warn(query->recording, "no sample matches the selection");
+    else if (profile || event)
+        recording_warn(query->recording, "the recording has no %s %s%s", profile ? profile : event,
+                       profile ? "samples" : "events", buffer_text(&present));
+    else
+        recording_warn(query->recording,
+                       "the recording has no samples; `ijen view events` shows what it has");
+    buffer_free(&present);
+    return true;
+}
+
+bool query_samples(struct query *query, const struct sample_request *request,
+                   struct sample_totals *totals, struct error *err) {
+    const struct selection *selection = &query->selection;
+    struct pass pass = {query, request, totals, .shaper.query = query};
+    bool ok;
+    if (request->profile)
+        ok = run(&pass, request->profile, NULL, err);
+    else if (selection->profile || selection->event)
+        ok = run(&pass, selection->profile, selection->event, err);
+    else
+        ok = run_first_present(&pass, err);
+    shaper_free(&pass.shaper);
+    return ok && (request->profile || pass.has_taken || explain_nothing(&pass, err));
+}
+
+struct tree_builder {
+    struct call_tree *tree;
+    const struct sample_totals *totals;
+    enum tree_value value;
+};
+
+static void add_to_tree(void *context, const struct sample *sample) {
+    const struct tree_builder *builder = context;
+    bool counts = builder->value == TREE_COLLAPSED && builder->totals->profile.is_sampled;
+    call_tree_add(builder->tree, sample->stack, counts ? sample->count : sample->weight,
+                  sample->count);
+}
+
+bool query_call_tree(struct query *query, enum tree_value value, struct call_tree *tree,
+                     struct sample_totals *totals, struct error *err) {
+    struct tree_builder builder = {tree, totals, value};
+    struct sample_request request = {NULL, SAMPLES_SHAPED, add_to_tree, &builder};
+    return query_samples(query, &request, totals, err);
+}

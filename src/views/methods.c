@@ -1,0 +1,99 @@
+/* The views `methods` and `lines`: each frame's own weight, and its weight with its callees. */
+#include "views/core.h"
+
+struct cost {
+    double total, total_samples;
+    uint64_t last_sample; /* So that a recursion counts once in the total. */
+    double self, self_samples;
+    struct frame frame;
+};
+
+struct tally {
+    bool has_lines;
+    ARRAY(struct cost) costs; /* Without lines, by method. */
+    struct map by_line;       /* With lines, the index in `costs` plus 1. */
+    uint64_t samples;
+};
+
+static struct cost *cost_of_line(struct tally *tally, struct frame frame) {
+    uint32_t found = map_get(&tally->by_line, frame_key(frame));
+    if (found == 0) {
+        ARRAY_PUSH(tally->costs, (struct cost){0});
+        found = (uint32_t)tally->costs.count;
+        memory_require(map_put(&tally->by_line, frame_key(frame), found));
+    }
+    return &tally->costs.items[found - 1];
+}
+
+static void take(void *context, const struct sample *sample) {
+    struct tally *tally = context;
+    struct cost *cost = NULL;
+    uint64_t serial = ++tally->samples;
+    for (uint32_t i = 0; i < sample->stack.depth; i++) {
+        struct frame frame = sample->stack.frames[i];
+        frame.kind = 0;
+        if (tally->has_lines) {
+            cost = cost_of_line(tally, frame);
+        } else {
+            ARRAY_EXTEND(tally->costs, (size_t)frame.method + 1);
+            cost = &tally->costs.items[frame.method];
+        }
+        double is_first = cost->last_sample != serial;
+        cost->last_sample = serial;
+        cost->frame = frame;
+        cost->total += sample->weight * is_first;
+        cost->total_samples += sample->count * is_first;
+    }
+    if (cost) {
+        cost->self += sample->weight;
+        cost->self_samples += sample->count;
+    }
+}
+
+static void fill(struct table *table, const struct model *model, const struct tally *tally,
+                 const struct sample_totals *totals) {
+    enum column_type type = column_type_of(totals->profile.unit);
+    table->title = view_title(table, totals, tally->has_lines ? "line" : "method");
+    table->empty_reason = "No samples.";
+    TABLE_COLUMNS(table, {"class", COLUMN_NAME, FOR_SCRIPTS}, {"method", COLUMN_NAME, FOR_SCRIPTS});
+    if (tally->has_lines)
+        TABLE_COLUMNS(table, {"line", COLUMN_ID, FOR_SCRIPTS});
+    TABLE_COLUMNS(
+        table, {"self", type, FOR_ALL, totals->weight}, {"total", type, FOR_ALL, totals->weight},
+        {"self_samples", COLUMN_COUNT, FOR_SCRIPTS}, {"total_samples", COLUMN_COUNT, FOR_SCRIPTS},
+        {tally->has_lines ? "line" : "method", COLUMN_NAME, FOR_PEOPLE});
+    for (size_t i = 0; i < tally->costs.count; i++) {
+        const struct cost *cost = &tally->costs.items[i];
+        if (cost->last_sample == 0)
+            continue;
+        const struct method *method = model_method(model, cost->frame.method);
+        struct cell *cell = table_add_row(table);
+        *cell++ = cell_text(method->class_name);
+        *cell++ = cell_text(method->name);
+        if (tally->has_lines)
+            *cell++ = view_line_cell(cost->frame);
+        *cell++ = cell_number(cost->self);
+        *cell++ = cell_number(cost->total);
+        *cell++ = cell_number(cost->self_samples);
+        *cell++ = cell_number(cost->total_samples);
+        *cell = view_frame_cell(table, model, cost->frame);
+    }
+    table_sort(table, "self", SORT_DESCENDING);
+}
+
+static bool build(const struct view_request *request, struct table *table, struct error *err) {
+    struct query *query = request->query;
+    struct tally tally = {.has_lines = request->view == &view_lines || query->selection.lines};
+    struct sample_request samples = {NULL, tally.has_lines ? SAMPLES_WITH_LINES : 0, take, &tally};
+    struct sample_totals totals;
+    bool ok = query_samples(query, &samples, &totals, err);
+    if (ok)
+        fill(table, &query->model, &tally, &totals);
+    free(tally.costs.items);
+    map_free(&tally.by_line);
+    return ok;
+}
+
+const struct view view_methods = {"methods", "the hottest methods, alone and with their callees",
+                                  build};
+const struct view view_lines = {"lines", "the hottest lines of source", build};
