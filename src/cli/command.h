@@ -16,6 +16,8 @@ struct command {
     int (*run)(int argc, char **argv);
 };
 
+extern const struct command command_record, command_ps, command_doctor;
+extern const struct command command_start, command_status, command_dump, command_stop;
 extern const struct command command_report, command_view, command_convert;
 
 /* Prints the error on standard error and returns the exit status that goes with it. */

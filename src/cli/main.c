@@ -1,4 +1,5 @@
 /* Picks the command. */
+#include "attach/jvm.h"
 #include "base/pattern.h"
 #include "cli/command.h"
 
@@ -8,14 +9,10 @@ static const struct command command_help;
 
 /* In the order of the help. */
 static const struct command *const COMMANDS[] = {
-    &command_report,
-    &command_view,
-    &command_convert,
-    &command_help,
+    &command_record, &command_ps,      &command_start,  &command_status,
+    &command_dump,   &command_stop,    &command_doctor, &command_report,
+    &command_view,   &command_convert, &command_help,
 };
-
-/* Runs when the first word is not a command. */
-#define DEFAULT_COMMAND "record"
 
 static const struct command *find_command(const char *name) {
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
@@ -39,7 +36,8 @@ static int refuse_command(const char *word) {
     if (nearest)
         error_append(&err, "; did you mean '%s'?", nearest);
     else
-        error_append(&err, "; `ijen help` lists the commands");
+        error_append(&err, ", and no JVM has that in its name; `ijen help` lists the commands, "
+                           "and `ijen ps` the JVMs");
     return command_fail(&err);
 }
 
@@ -54,9 +52,7 @@ static void print_overview(FILE *out) {
           out);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         fprintf(out, "  %-9s %s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
-    fputs("\n`ijen help COMMAND` lists a command's options. The default is `" DEFAULT_COMMAND
-          "`.\n",
-          out);
+    fputs("\n`ijen help COMMAND` lists a command's options. The default is `record`.\n", out);
 }
 
 static int run_help(int argc, char **argv) {
@@ -83,6 +79,15 @@ static bool is_either(const char *word, const char *one, const char *other) {
     return strcmp(word, one) == 0 || strcmp(word, other) == 0;
 }
 
+/* A first word that is not a command is the name of a JVM to record, if there is such a JVM or if
+ * only options follow and no command is near. */
+static bool is_mistaken_command(int argc, char **argv) {
+    const char *word = argv[1];
+    if (word[0] == '-' || !word[strspn(word, "0123456789")] || jvm_is_any_named(word))
+        return false;
+    return nearest_command(word) || argc == 2 || argv[2][0] != '-';
+}
+
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {
         print_overview(stderr);
@@ -97,11 +102,10 @@ static int dispatch(int argc, char **argv) {
     const struct command *command = find_command(argv[1]);
     if (command)
         return command->run(argc - 1, argv + 1);
-    command = find_command(DEFAULT_COMMAND);
-    if (!command)
+    if (is_mistaken_command(argc, argv))
         return refuse_command(argv[1]);
-    argv[0] = DEFAULT_COMMAND;
-    return command->run(argc, argv);
+    argv[0] = (char *)command_record.name;
+    return command_record.run(argc, argv);
 }
 
 int main(int argc, char **argv) {

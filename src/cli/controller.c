@@ -1,0 +1,109 @@
+#include "cli/controller.h"
+
+#include "cli/delivery.h"
+#include "os/file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+static void print_notice(const char *text) {
+    fprintf(stderr, "ijen: %s\n", text);
+}
+
+bool controller_open(struct controller *controller, const struct jvm_arguments *arguments,
+                     enum link_mode mode, struct error *err) {
+    const struct options *options = &arguments->options;
+    *controller = (struct controller){
+        .options = options, .output.fd = -1, .link = {.channel = -1, .meeting.tmp_fd = -1}};
+    struct jvm jvm;
+    if (!jvm_find(arguments->target, &jvm, err) ||
+        !interrupts_catch(&controller->interrupts, NULL, err))
+        return false;
+    if (options->file[0] &&
+        !destination_open(&controller->output, options->file, jvm.process.pid, err))
+        return false;
+    if (!link_open(&controller->link, &jvm, mode, err))
+        return false;
+    controller->link.on_notice = print_notice;
+    return true;
+}
+
+void controller_close(struct controller *controller) {
+    link_close(&controller->link);
+    destination_abandon(&controller->output);
+}
+
+bool controller_start(struct controller *controller, bool follow, struct message *state,
+                      struct error *err) {
+    struct interrupt interrupt;
+    if (interrupts_take(&controller->interrupts, &interrupt))
+        return error_set(err, ERR_STATE, "interrupted before the recording began");
+    struct message request;
+    message_init(&request, VERB_START);
+    request.follow = follow;
+    request.output_fd = controller->output.fd;
+    memcpy(request.options, controller->options->text, sizeof request.options);
+    memcpy(request.file, controller->output.path, sizeof request.file);
+    /* The JVM may be unable to find this program by its path, or to get at it. */
+    request.converter_fd = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+    bool started = link_ask(&controller->link, &request, state, err);
+    file_close(&request.converter_fd);
+    /* Still empty, but now promised: the agent fills it if we are gone by the end. */
+    if (started)
+        controller->output.created = false;
+    return started;
+}
+
+/* What `start` was told about the output's form holds for `dump` and `stop` too. */
+static bool merge_options(const struct controller *controller, const struct message *recording,
+                          struct options *merged, struct error *err) {
+    const struct options *own = controller->options;
+    if (strcmp(recording->options, own->text) == 0) {
+        *merged = *own;
+        return true;
+    }
+    if (!options_add_text(merged, recording->options, err))
+        return false;
+    /* A format that was meant for a file is not one for the terminal. */
+    if (recording->file[0] || (merged->format && merged->format->is_binary))
+        merged->format = NULL;
+    return options_add_text(merged, own->text, err);
+}
+
+static bool write_outputs(struct controller *controller, const struct message *recording,
+                          struct error *err) {
+    struct options options = {0};
+    struct delivery delivery = {
+        .options = &options,
+        .title = file_base_name(controller->link.meeting.jvm.launch.name),
+        .recording_fd = recording->recording_fd,
+        .size = (uint64_t)recording->size,
+        .is_growing = recording->state == STATE_RECORDING,
+    };
+    if (recording->output_fd >= 0 && !file_is_same(recording->output_fd, controller->output.fd)) {
+        delivery.output_fd = recording->output_fd;
+        delivery.output_name = recording->file;
+        if (!options_add_text(&options, recording->options, err) || !delivery_write(&delivery, err))
+            return false;
+        options = (struct options){0};
+    }
+    if (!merge_options(controller, recording, &options, err))
+        return false;
+    delivery.output_fd = controller->output.fd;
+    delivery.output_name = controller->output.path;
+    return delivery_write(&delivery, err);
+}
+
+bool controller_collect(struct controller *controller, const struct message *recording,
+                        struct error *err) {
+    bool owns_spool = recording->handed_over && recording->spool[0];
+    if (!write_outputs(controller, recording, err)) {
+        if (owns_spool)
+            error_append(err, "; the recording is kept in %s for `ijen convert`", recording->spool);
+        return false;
+    }
+    controller->output.created = false;
+    if (owns_spool)
+        link_remove_spool(&controller->link, recording);
+    return message_check(recording, err) || error_prefix(err, "the recording ended early");
+}

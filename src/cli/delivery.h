@@ -1,0 +1,23 @@
+/* Turns a recording into what the user asked for: a file, or text on standard output. */
+#ifndef IJEN_CLI_DELIVERY_H
+#define IJEN_CLI_DELIVERY_H
+
+#include "schema/options.h"
+
+struct delivery {
+    const struct options *options; /* With no format, the result is the report. */
+    const char *title;             /* Unless the options give one. */
+    int recording_fd;
+    uint64_t size;   /* Of the part of the recording that is whole. */
+    bool is_growing; /* Past that size. */
+    int output_fd;   /* -1 for standard output. */
+    const char *output_name;
+};
+
+/* Says on standard error which file it wrote. The descriptors stay the caller's. */
+MUST_CHECK bool delivery_write(const struct delivery *delivery, struct error *err);
+
+/* The size of a JFR file without the torn tail that a JVM killed in mid-write can leave. */
+uint64_t delivery_whole_size(int recording_fd);
+
+#endif

@@ -1,0 +1,169 @@
+/* `ijen doctor`: what can be profiled here, and why not. It sends the JVM no signal. */
+#include "cli/doctor.h"
+
+#include "attach/agent_file.h"
+#include "attach/hotspot_attach.h"
+#include "attach/link.h"
+#include "cli/jvm_arguments.h"
+#include "os/file.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum { OLDEST_JDK = 8, NEWEST_JDK = 25, FIRST_JDK_TO_WARN = 21, FIRST_JDK_TO_KEEP_CODE = 22 };
+
+void doctor_say(enum verdict verdict, const char *topic, const char *format, ...) {
+    static const char *const WORDS[] = {
+        [VERDICT_OK] = "ok", [VERDICT_LIMITED] = "limited", [VERDICT_BLOCKED] = "blocked"};
+    printf("%-8s %-18s ", WORDS[verdict], topic);
+    va_list args;
+    va_start(args, format);
+    vprintf(format, args);
+    va_end(args);
+    putchar('\n');
+}
+
+/* 0 when unknown. */
+static long feature_release(const struct jvm *jvm) {
+    return strtol(jvm->version + (text_starts_with(jvm->version, "1.") ? 2 : 0), NULL, 10);
+}
+
+static void check_version(const struct jvm *jvm) {
+    long release = feature_release(jvm);
+    if (release == 0 || (release >= OLDEST_JDK && release <= NEWEST_JDK))
+        doctor_say(VERDICT_OK, "JVM", "%d (%s) is HotSpot %s, run by %s", jvm->process.pid,
+                   jvm->launch.name, release ? jvm->version : "of an unpublished version",
+                   process_user_name(jvm->process.uid).text);
+    else
+        doctor_say(VERDICT_LIMITED, "JVM",
+                   "%d (%s) is version %s, and ijen knows %d to %d; stacks may be taken at "
+                   "safepoints, which biases them",
+                   jvm->process.pid, jvm->launch.name, jvm->version, OLDEST_JDK, NEWEST_JDK);
+}
+
+static bool check_resident(struct link *link, struct error *err) {
+    struct message request;
+    struct message state;
+    message_init(&request, VERB_STATUS);
+    if (!link_ask(link, &request, &state, err))
+        return false;
+    struct buffer text = {0};
+    message_describe_state(&state, &text);
+    bool is_busy = state.state == STATE_RECORDING;
+    doctor_say(is_busy ? VERDICT_LIMITED : VERDICT_OK, "attach", "the agent is loaded and %s%s",
+               buffer_text(&text), is_busy ? "; `ijen stop` frees it for another recording" : "");
+    buffer_free(&text);
+    message_close(&state);
+    return true;
+}
+
+static bool check_way_in(struct link *link, struct error *err) {
+    const struct jvm *jvm = &link->meeting.jvm;
+    struct statvfs disk;
+    if (fstatvfs(link->meeting.tmp_fd, &disk) == 0 && (disk.f_flag & ST_RDONLY))
+        return error_set(err, ERR_SYSTEM,
+                         "the JVM's /tmp is read-only, and attaching needs a socket there; mount a "
+                         "writable /tmp, or launch the JVM with -agentpath");
+    if (!hotspot_attach_check(&link->meeting, err))
+        return false;
+    doctor_say(VERDICT_OK, "attach", "permitted%s",
+               feature_release(jvm) >= FIRST_JDK_TO_WARN
+                   ? "; unless started with -XX:+EnableDynamicAgentLoading, the JVM prints a "
+                     "warning"
+                   : "");
+    return true;
+}
+
+static bool check_attach(const struct jvm *jvm) {
+    struct link link;
+    struct error err;
+    bool reachable = link_open(&link, jvm, LINK_LOOK, &err) &&
+                     (link.channel >= 0 ? check_resident(&link, &err) : check_way_in(&link, &err));
+    link_close(&link);
+    if (!reachable)
+        doctor_say(VERDICT_BLOCKED, "attach", "%s", err.message);
+    return reachable;
+}
+
+static bool has_symbol_table(int fd) {
+    Elf64_Ehdr header;
+    Elf64_Shdr section;
+    if (pread(fd, &header, sizeof header, 0) != sizeof header)
+        return false;
+    for (size_t i = 0; i < header.e_shnum; i++) {
+        off_t at = (off_t)(header.e_shoff + i * sizeof section);
+        if (pread(fd, &section, sizeof section, at) == sizeof section &&
+            section.sh_type == SHT_SYMTAB)
+            return true;
+    }
+    return false;
+}
+
+static void check_symbols(const struct jvm *jvm) {
+    int fd = open(process_view_of(jvm->process.pid, jvm->library).text,
+                  O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (has_symbol_table(fd))
+        doctor_say(VERDICT_OK, "JVM symbols", "libjvm.so has its symbol table");
+    else
+        doctor_say(VERDICT_LIMITED, "JVM symbols",
+                   "libjvm.so %s, so the JVM's C++ frames have no names%s; %s",
+                   fd < 0 ? "was replaced since the JVM started" : "has no .symtab",
+                   feature_release(jvm) >= FIRST_JDK_TO_KEEP_CODE
+                       ? " and code compiled before a late attach stays coarse"
+                       : "",
+                   fd < 0 ? "restart the JVM" : "use a JDK that is not stripped");
+    file_close(&fd);
+}
+
+static bool check_installation(void) {
+    struct agent_file agent;
+    struct error err;
+    bool found = agent_file_locate(&agent, &err);
+    doctor_say(found ? VERDICT_OK : VERDICT_BLOCKED, "agent", "%s",
+               found ? agent.path : err.message);
+    return found;
+}
+
+static void check_visibility(void) {
+    struct buffer jvms = {0};
+    size_t count = jvm_list(&jvms);
+    buffer_free(&jvms);
+    doctor_say(VERDICT_OK, "JVMs", "%zu running%s; `ijen doctor PID` checks one", count,
+               geteuid() == 0 ? "" : " as this user (the others take root)");
+}
+
+static int run(int argc, char **argv) {
+    static const struct jvm_syntax SYNTAX = {.command = &command_doctor,
+                                             .target_is_optional = true};
+    struct jvm_arguments arguments;
+    int status;
+    if (!jvm_arguments_parse(&SYNTAX, argc, argv, &arguments, &status))
+        return status;
+    struct jvm jvm;
+    struct error err;
+    if (arguments.target && !jvm_find(arguments.target, &jvm, &err))
+        return command_fail(&err);
+    bool can_profile = check_installation();
+    if (arguments.target) {
+        check_version(&jvm);
+        can_profile &= check_attach(&jvm);
+        check_symbols(&jvm);
+    } else {
+        check_visibility();
+    }
+    if (arguments.target || process_read(getpid(), &jvm.process))
+        doctor_check_kernel(&jvm.process);
+    return can_profile ? EXIT_OK : EXIT_FAILED;
+}
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .arguments = "[TARGET]",
+    .summary = "Say what can and cannot be profiled here, why, and the cure",
+    .run = run,
+};

@@ -1,0 +1,98 @@
+#include "cli/launch_parts.h"
+
+#include "attach/link.h"
+#include "cli/delivery.h"
+#include "os/destination.h"
+#include "os/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+bool launch_parts_create(struct launch_parts *parts, struct error *err) {
+    const char *temporary = getenv("TMPDIR");
+    if (!temporary || temporary[0] != '/')
+        temporary = "/tmp";
+    snprintf(parts->folder, sizeof parts->folder, "%s/ijen-XXXXXX", temporary);
+    if (mkdtemp(parts->folder))
+        return true;
+    parts->folder[0] = 0;
+    error_errno(err, "cannot make a folder in %s", temporary);
+    return error_append(err, "; set TMPDIR to one that you can write");
+}
+
+void launch_parts_name(const struct launch_parts *parts, struct buffer *pattern) {
+    destination_quote(pattern, parts->folder);
+    buffer_printf(pattern, "/%%t_%%p.jfr");
+}
+
+static int is_part(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+/* The agent holds a lock on its file for as long as it records. */
+static void stop_writer(int part_fd, const char *name) {
+    if (flock(part_fd, LOCK_SH | LOCK_NB) == 0 || !strchr(name, '_'))
+        return;
+    struct jvm jvm;
+    struct link link;
+    struct message request;
+    struct message answer;
+    struct error err;
+    if (!jvm_inspect((pid_t)strtol(strchr(name, '_') + 1, NULL, 10), &jvm, &err) ||
+        !link_open(&link, &jvm, LINK_LOOK, &err))
+        return;
+    /* In a pid namespace of its own the writer has another number, so check that this is it. */
+    message_init(&request, VERB_STATUS);
+    if (link.channel >= 0 && link_ask(&link, &request, &answer, &err) &&
+        strcmp(file_base_name(answer.file), name) == 0) {
+        message_init(&request, VERB_STOP);
+        if (link_ask(&link, &request, &answer, &err))
+            message_close(&answer);
+    }
+    link_close(&link);
+}
+
+static bool append_part(int folder_fd, const char *name, int joined_fd) {
+    int part_fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC);
+    if (part_fd < 0)
+        return false;
+    stop_writer(part_fd, name);
+    bool copied = file_copy(part_fd, delivery_whole_size(part_fd), joined_fd);
+    file_close(&part_fd);
+    return copied;
+}
+
+int launch_parts_join(const struct launch_parts *parts, struct error *err) {
+    struct dirent **entries = NULL;
+    int count = scandir(parts->folder, &entries, is_part, versionsort);
+    int folder_fd = open(parts->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int joined_fd = openat(folder_fd, ".joined", O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool joined = count >= 0 && joined_fd >= 0 && unlinkat(folder_fd, ".joined", 0) == 0;
+    for (int i = 0; i < count && joined; i++)
+        joined = append_part(folder_fd, entries[i]->d_name, joined_fd);
+    if (!joined) {
+        error_errno(err, "cannot join the recordings in %s", parts->folder);
+        file_close(&joined_fd);
+    }
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free((void *)entries);
+    file_close(&folder_fd);
+    return joined_fd;
+}
+
+void launch_parts_remove(const struct launch_parts *parts) {
+    DIR *folder = parts->folder[0] ? opendir(parts->folder) : NULL;
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (is_part(entry))
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    }
+    closedir(folder);
+    rmdir(parts->folder);
+}

@@ -1,0 +1,107 @@
+#include "os/destination.h"
+
+#include "os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <time.h>
+#include <unistd.h>
+
+static const struct {
+    int cause;
+    const char *cure;
+} CURES[] = {
+    {ENOENT, "create its folder, or choose another path"},
+    {EISDIR, "name a file inside that folder"},
+    {ENOSPC, "free some space, or choose a path on another disk"},
+    {ENXIO, "start the program that reads it first"},
+};
+
+static bool refuse(const char *path, struct error *err) {
+    const char *cure = "choose a path that you can write";
+    for (size_t i = 0; i < COUNT_OF(CURES); i++) {
+        if (CURES[i].cause == errno)
+            cure = CURES[i].cure;
+    }
+    error_errno(err, "cannot write %s", path);
+    return error_append(err, "; %s", cure);
+}
+
+static void append_time(struct buffer *path) {
+    char text[32] = "";
+    struct tm local;
+    time_t now = time(NULL);
+    if (localtime_r(&now, &local) && strftime(text, sizeof text, "%Y%m%d-%H%M%S", &local) > 0)
+        buffer_printf(path, "%s", text);
+}
+
+static bool expand(const char *pattern, pid_t pid, char out[PATH_MAX]) {
+    struct buffer path = {0};
+    if (pattern[0] != '/' && getcwd(out, PATH_MAX))
+        buffer_printf(&path, "%s/", strcmp(out, "/") == 0 ? "" : out);
+    for (const char *at = pattern; *at; at++) {
+        if (at[0] != '%' || !at[1] || !strchr("pt%", at[1]))
+            buffer_append(&path, at, 1);
+        else if (*++at == 'p')
+            buffer_printf(&path, "%d", pid);
+        else if (*at == 't')
+            append_time(&path);
+        else
+            buffer_append_byte(&path, '%');
+    }
+    bool fits = snprintf(out, PATH_MAX, "%s", buffer_text(&path)) < PATH_MAX && !path.failed;
+    buffer_free(&path);
+    errno = ENAMETOOLONG;
+    return fits;
+}
+
+void destination_quote(struct buffer *pattern, const char *path) {
+    for (; *path; path++)
+        buffer_append(pattern, *path == '%' ? "%%" : path, *path == '%' ? 2 : 1);
+}
+
+static int open_existing(const char *path) {
+    struct stat status;
+    bool is_stream = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    /* O_NONBLOCK: a pipe that nobody reads is refused, not waited for. */
+    int mode = is_stream ? O_WRONLY | O_NONBLOCK : O_RDWR | O_CREAT;
+    int fd = open(path, mode | O_CLOEXEC | O_NOCTTY, 0666);
+    if (fd >= 0 && is_stream)
+        fcntl(fd, F_SETFL, 0);
+    return fd;
+}
+
+static bool is_disk_full(int fd) {
+    struct statvfs disk;
+    return file_is_regular(fd) && file_size(fd) == 0 && fstatvfs(fd, &disk) == 0 &&
+           disk.f_blocks > 0 && (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) == 0;
+}
+
+bool destination_open(struct destination *destination, const char *pattern, pid_t pid,
+                      struct error *err) {
+    *destination = (struct destination){.fd = -1};
+    if (!expand(pattern, pid, destination->path))
+        return refuse(pattern, err);
+    destination->fd = open(destination->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    destination->created = destination->fd >= 0;
+    if (!destination->created && errno == EEXIST)
+        destination->fd = open_existing(destination->path);
+    if (destination->fd >= 0 && is_disk_full(destination->fd)) {
+        destination_abandon(destination);
+        errno = ENOSPC;
+    }
+    return destination->fd >= 0 || refuse(destination->path, err);
+}
+
+void destination_abandon(struct destination *destination) {
+    if (destination->fd >= 0 && destination->created && file_size(destination->fd) == 0)
+        unlink(destination->path);
+    file_close(&destination->fd);
+}
+
+bool destination_empty(int fd) {
+    return !file_is_regular(fd) || (ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0);
+}

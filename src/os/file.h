@@ -1,0 +1,29 @@
+/* Descriptors and the files behind them. Failures leave their cause in errno. */
+#ifndef IJEN_OS_FILE_H
+#define IJEN_OS_FILE_H
+
+#include "base/buffer.h"
+
+/* Closes *fd unless it is -1, and makes it so. Leaves errno alone. */
+void file_close(int *fd);
+
+bool file_is_regular(int fd);
+
+bool file_is_same(int fd, int other_fd);
+
+/* 0 when it cannot be told. */
+uint64_t file_size(int fd);
+
+MUST_CHECK bool file_write_all(int fd, struct bytes data);
+
+/* Writes the first `size` bytes of a regular file at to_fd's position. */
+MUST_CHECK bool file_copy(int from_fd, uint64_t size, int to_fd);
+
+/* Appends at most `limit` bytes of a regular or /proc file, which may be someone else's: it does
+ * not wait on a pipe found in its place. */
+MUST_CHECK bool file_read(const char *path, size_t limit, struct buffer *contents);
+
+/* What follows the last slash. */
+const char *file_base_name(const char *path);
+
+#endif

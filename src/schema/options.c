@@ -1,0 +1,346 @@
+/* The table of options, and what each one means. Their text form is in option_string.c. */
+#include "schema/options.h"
+
+#include "base/pattern.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Names that mean something in async-profiler: saying so beats suggesting a different word. */
+static const char *const NOT_OFFERED[] = {
+    "wall", "alloc", "live",  "lock", "io",       "exceptions", "nativemem", "http",   "sql",
+    "jvm",  "count", "trace", "set",  "settings", "loop",       "repo",      "maxage", "maxsize",
+};
+
+bool options_check_offered(const char *name, struct error *err) {
+    for (size_t i = 0; i < COUNT_OF(NOT_OFFERED); i++) {
+        if (strcmp(NOT_OFFERED[i], name) == 0)
+            return error_set(err, ERR_USAGE,
+                             "'%s' is not available in ijen " IJEN_VERSION
+                             ", which records CPU samples only; leave it out",
+                             name);
+    }
+    return true;
+}
+
+static bool copy_value(char *to, size_t capacity, const char *value, struct error *err) {
+    return (size_t)snprintf(to, capacity, "%s", value) < capacity ||
+           error_set(err, ERR_USAGE, "'%.40s...' is too long; the limit is %zu bytes", value,
+                     capacity - 1);
+}
+
+static bool refuse_event(const char *name, struct error *err) {
+    if (!options_check_offered(name, err))
+        return false;
+    if (strchr(name, '.'))
+        return error_set(
+            err, ERR_USAGE,
+            "profiling the calls of a method (%s) is not available in ijen " IJEN_VERSION
+            "; use the event cpu",
+            name);
+    struct suggestion suggestion = {.word = name};
+    suggestion_offer(&suggestion, "default");
+    for (size_t i = 0; i < CPU_EVENT_COUNT; i++)
+        suggestion_offer(&suggestion, CPU_EVENTS[i].name);
+    error_set(err, ERR_USAGE, "unknown event '%s'", name);
+    if (suggestion.best)
+        return error_append(err, "; did you mean '%s'?", suggestion.best);
+    for (size_t i = 0; i < CPU_EVENT_COUNT; i++)
+        error_append(err, "%s%s", i == 0 ? "; choose from " : ", ", CPU_EVENTS[i].name);
+    return false;
+}
+
+static bool add_event(struct plan *plan, const char *name, struct error *err) {
+    /* `cpu` is the only source, and options_finish switches it on when nothing else drives it. */
+    if (strcmp(name, "default") == 0 || strcmp(name, "all") == 0)
+        return true;
+    const struct cpu_event *event = cpu_event_find(name);
+    if (!event)
+        return refuse_event(name, err);
+    if (plan->cpu && plan->cpu != event)
+        return error_set(err, ERR_USAGE,
+                         "events %s and %s need the same sampler; record one at a time",
+                         plan->cpu->name, event->name);
+    plan->cpu = event;
+    return true;
+}
+
+static bool apply_events(struct options *options, const struct option_row *row, const char *value,
+                         struct error *err) {
+    (void)row;
+    do {
+        char name[256];
+        size_t size = strcspn(value, ",");
+        snprintf(name, sizeof name, "%.*s", (int)size, value);
+        if (!add_event(&options->plan, name, err))
+            return false;
+        value += size;
+    } while (*value++ == ',');
+    return true;
+}
+
+static bool apply_duration(struct options *options, const struct option_row *row, const char *value,
+                           struct error *err) {
+    (void)row;
+    /* The upper limit keeps deadlines clear of overflow. */
+    int64_t *ns = &options->plan.duration_ns;
+    return units_parse_duration(value, NS_PER_S, ns, err) &&
+           ((*ns > 0 && *ns < INT64_MAX / 2) ||
+            error_set(err, ERR_USAGE,
+                      "cannot record for '%s'; leave the duration out to record until stopped",
+                      value));
+}
+
+static bool apply_interval(struct options *options, const struct option_row *row, const char *value,
+                           struct error *err) {
+    (void)row;
+    return copy_value(options->interval, sizeof options->interval, value, err);
+}
+
+static bool apply_depth(struct options *options, const struct option_row *row, const char *value,
+                        struct error *err) {
+    (void)row;
+    char *end;
+    long depth = strtol(value, &end, 10);
+    if (*end || depth < 1 || depth > PLAN_MAX_DEPTH)
+        return error_set(err, ERR_USAGE, "'%s' is not a stack depth; give a number from 1 to %d",
+                         value, PLAN_MAX_DEPTH);
+    options->plan.depth = (uint32_t)depth;
+    return true;
+}
+
+static bool apply_filter(struct options *options, const struct option_row *row, const char *value,
+                         struct error *err) {
+    (void)row;
+    char *filter = options->plan.filter;
+    size_t size = strlen(filter);
+    size_t room = PLAN_FILTER_BYTES - size;
+    return (size_t)snprintf(filter + size, room, "%s%s", size ? "," : "", value) < room ||
+           error_set(err, ERR_USAGE,
+                     "the thread filter is longer than %d bytes; shorten it with patterns such as "
+                     "'worker-*'",
+                     PLAN_FILTER_BYTES - 1);
+}
+
+static bool apply_switch(struct options *options, const struct option_row *row, const char *value,
+                         struct error *err) {
+    (void)value, (void)err;
+    *((bool *)options + row->argument) = true;
+    return true;
+}
+
+static bool apply_file(struct options *options, const struct option_row *row, const char *value,
+                       struct error *err) {
+    (void)row;
+    /* "-" is standard output, where a result goes anyway when no file is named. */
+    return copy_value(options->file, sizeof options->file, strcmp(value, "-") ? value : "", err);
+}
+
+static bool apply_format(struct options *options, const struct option_row *row, const char *value,
+                         struct error *err) {
+    (void)row;
+    options->format = output_format_named(value, err);
+    return options->format != NULL;
+}
+
+static bool apply_flag(struct options *options, const struct option_row *row, const char *value,
+                       struct error *err) {
+    size_t room = sizeof options->flags - options->flags_size;
+    size_t size = (size_t)snprintf(options->flags + options->flags_size, room, "--%s%s%s",
+                                   option_long_name(row), value ? "=" : "", value ? value : "");
+    if (size >= room || options->flag_count == OPTIONS_MAX_FLAGS)
+        return error_set(err, ERR_USAGE,
+                         "too many output options; record to a .jfr file and give them to `ijen "
+                         "convert`");
+    options->flags_size += size + 1;
+    options->flag_count++;
+    return true;
+}
+
+static bool apply_action(struct options *options, const struct option_row *row, const char *value,
+                         struct error *err) {
+    (void)value;
+    if (options->action != ACTION_NONE && options->action != (enum action)row->argument)
+        return error_set(err, ERR_USAGE, "give only one of start, status, dump and stop");
+    options->action = (enum action)row->argument;
+    return true;
+}
+
+const struct option_row OPTION_ROWS[] = {
+    {.name = "event",
+     .letter = 'e',
+     .scope = SCOPE_RECORDING,
+     .value = "LIST",
+     .help = "What to sample: cpu (the default), ctimer, page-faults, cycles...",
+     .apply = apply_events},
+    {.name = "timeout",
+     .long_name = "duration",
+     .letter = 'd',
+     .scope = SCOPE_RECORDING,
+     .value = "TIME",
+     .help = "Stop after this long; a bare number is seconds",
+     .apply = apply_duration},
+    {.name = "interval",
+     .letter = 'i',
+     .scope = SCOPE_RECORDING,
+     .value = "TIME",
+     .help = "CPU time between samples (10ms), or a count for a counter",
+     .apply = apply_interval},
+    {.name = "filter",
+     .scope = SCOPE_RECORDING,
+     .value = "THREADS",
+     .help = "Only these threads: ids and name patterns, with commas",
+     .apply = apply_filter},
+    {.name = "jstackdepth",
+     .letter = 'j',
+     .scope = SCOPE_RECORDING,
+     .value = "N",
+     .help = "Cut stacks that are deeper than this (4096)",
+     .apply = apply_depth},
+    {.name = "gentle",
+     .scope = SCOPE_RECORDING,
+     .help = "Change no class and no compiled code; warm code is coarser",
+     .apply = apply_switch,
+     .argument = offsetof(struct options, plan.gentle)},
+
+    {.name = "file",
+     .letter = 'f',
+     .scope = SCOPE_OUTPUT,
+     .value = "FILE",
+     .help = "Write here; %p is the pid and %t the time",
+     .apply = apply_file},
+    {.name = "output",
+     .letter = 'o',
+     .scope = SCOPE_OUTPUT,
+     .value = "FORMAT",
+     .help = "jfr, html, collapsed...; by default, the file's extension",
+     .apply = apply_format},
+    {.name = "threads",
+     .letter = 't',
+     .scope = SCOPE_OUTPUT,
+     .help = "One root per thread",
+     .apply = apply_flag},
+    {.name = "lines",
+     .scope = SCOPE_OUTPUT,
+     .help = "Tell frames apart by line number",
+     .apply = apply_flag},
+    {.name = "signatures",
+     .scope = SCOPE_OUTPUT,
+     .help = "Show parameter types",
+     .apply = apply_flag},
+    {.name = "reverse",
+     .scope = SCOPE_OUTPUT,
+     .help = "Root the stacks at their top frames",
+     .apply = apply_flag},
+    {.name = "include",
+     .letter = 'I',
+     .scope = SCOPE_OUTPUT,
+     .value = "PATTERN",
+     .help = "Only stacks with such a frame",
+     .apply = apply_flag},
+    {.name = "exclude",
+     .letter = 'X',
+     .scope = SCOPE_OUTPUT,
+     .value = "PATTERN",
+     .help = "No stacks with such a frame",
+     .apply = apply_flag},
+    {.name = "title",
+     .scope = SCOPE_OUTPUT,
+     .value = "TEXT",
+     .help = "The flame graph's title",
+     .apply = apply_flag},
+
+    {.name = "start", .scope = SCOPE_AGENT, .apply = apply_action, .argument = ACTION_START},
+    {.name = "status", .scope = SCOPE_AGENT, .apply = apply_action, .argument = ACTION_STATUS},
+    {.name = "dump", .scope = SCOPE_AGENT, .apply = apply_action, .argument = ACTION_DUMP},
+    {.name = "stop", .scope = SCOPE_AGENT, .apply = apply_action, .argument = ACTION_STOP},
+    {.name = "optional",
+     .scope = SCOPE_AGENT,
+     .apply = apply_switch,
+     .argument = offsetof(struct options, optional)},
+};
+
+const size_t OPTION_ROW_COUNT = COUNT_OF(OPTION_ROWS);
+
+_Static_assert(COUNT_OF(OPTION_ROWS) <= OPTIONS_MAX_ROWS, "raise OPTIONS_MAX_ROWS");
+
+static bool remember(struct options *options, const char *name, const char *value,
+                     struct error *err) {
+    struct buffer text = {0};
+    buffer_printf(&text, "%s%s%s", options->text, options->text[0] ? "," : "", name);
+    if (value) {
+        buffer_append_byte(&text, '=');
+        options_escape(&text, value);
+    }
+    bool copied = text.failed
+                      ? error_set(err, ERR_LIMIT, "out of memory")
+                      : copy_value(options->text, sizeof options->text, buffer_text(&text), err);
+    buffer_free(&text);
+    return copied;
+}
+
+bool options_add(struct options *options, const struct option_row *row, const char *value,
+                 struct error *err) {
+    if (value && !value[0])
+        return error_set(err, ERR_USAGE, "the %s is empty; give a value or leave the option out",
+                         option_long_name(row));
+    return row->apply(options, row, value, err) &&
+           (row->scope == SCOPE_AGENT || row->apply == apply_file ||
+            remember(options, row->name, value, err));
+}
+
+/* Unlike sizes, counts go up in thousands. */
+static bool parse_count(const char *text, int64_t *count) {
+    static const char SUFFIXES[] = "kKmMgG";
+    char *end;
+    *count = strtoll(text, &end, 10);
+    const char *suffix = *end ? strchr(SUFFIXES, *end) : NULL;
+    for (ptrdiff_t steps = suffix ? (suffix - SUFFIXES) / 2 + 1 : 0; steps > 0; steps--) {
+        if (__builtin_mul_overflow(*count, 1000, count))
+            return false;
+    }
+    return end != text && end[suffix != NULL] == 0 && *count < INT64_MAX;
+}
+
+static bool finish_interval(struct plan *plan, const char *text, struct error *err) {
+    const struct cpu_event *event = plan->cpu;
+    plan->cpu_interval = event->default_interval;
+    if (!text[0])
+        return true;
+    bool is_time = event->unit == UNIT_NANOSECONDS;
+    if (is_time && !units_parse_duration(text, 1, &plan->cpu_interval, err))
+        return false;
+    if (!is_time && !parse_count(text, &plan->cpu_interval))
+        return error_set(err, ERR_USAGE,
+                         "the interval of %s is a count, not '%s'; write it like 1000 or 10k",
+                         event->name, text);
+    if (plan->cpu_interval >= event->min_interval)
+        return true;
+    error_set(err, ERR_USAGE, "interval %s is too short for %s; give at least %s", text,
+              event->name, units_format(event->unit, event->min_interval).text);
+    if (is_time && !text[strspn(text, "0123456789")])
+        error_append(err, " (a bare number is nanoseconds)");
+    return false;
+}
+
+bool options_finish(struct options *options, struct error *err) {
+    struct plan *plan = &options->plan;
+    if (!plan->cpu)
+        plan->cpu = cpu_event_find("cpu");
+    if (plan->depth == 0)
+        plan->depth = PLAN_DEFAULT_DEPTH;
+    if (!finish_interval(plan, options->interval, err))
+        return false;
+    if (options->format || !options->file[0])
+        return true;
+    options->format = output_format_of_file(options->file, err);
+    return options->format && remember(options, "output", options->format->name, err);
+}
+
+size_t options_list_flags(const struct options *options, char **words) {
+    const char *flag = options->flags;
+    for (size_t i = 0; i < options->flag_count; i++, flag += strlen(flag) + 1)
+        words[i] = (char *)flag;
+    return options->flag_count;
+}

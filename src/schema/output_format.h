@@ -1,0 +1,23 @@
+/* The formats that a recording can be asked for in. Only the names are here, because the agent
+ * must refuse a wrong one at launch; `convert` writes them. */
+#ifndef IJEN_SCHEMA_OUTPUT_FORMAT_H
+#define IJEN_SCHEMA_OUTPUT_FORMAT_H
+
+#include "base/error.h"
+
+struct output_format {
+    const char *name;
+    const char *alias; /* async-profiler's name for it. May be NULL. */
+    const char *extensions[3];
+    bool is_recording; /* JFR, which needs no conversion. */
+    bool is_binary;
+};
+
+extern const struct output_format OUTPUT_FORMATS[];
+extern const size_t OUTPUT_FORMAT_COUNT;
+
+/* On failure these fill err and return NULL. */
+const struct output_format *output_format_named(const char *name, struct error *err);
+const struct output_format *output_format_of_file(const char *path, struct error *err);
+
+#endif
