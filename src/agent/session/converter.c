@@ -1,0 +1,176 @@
+#include "agent/session/converter.h"
+
+#include "agent/session/library.h"
+#include "agent/session/spool.h"
+#include "os/channel.h"
+#include "os/clock.h"
+#include "os/destination.h"
+#include "os/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TIME_LIMIT_NS (600 * NS_PER_S)
+
+/* The child's descriptors, after standard input, output and error. */
+enum { CHILD_PROGRAM_FD = 3, CHILD_FD_COUNT };
+#define CHILD_PROGRAM_PATH "/proc/self/fd/3"
+
+/* The JVM opens most files without O_CLOEXEC, and posix_spawn has no portable "close the rest". */
+static int add_close_actions(posix_spawn_file_actions_t *actions) {
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        return errno;
+    int cause = 0;
+    for (const struct dirent *entry; cause == 0 && (entry = readdir(folder));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd >= CHILD_FD_COUNT)
+            cause = posix_spawn_file_actions_addclose(actions, fd);
+    }
+    closedir(folder);
+    return cause;
+}
+
+/* 0 or an errno. `fds` become the child's first descriptors. */
+static int spawn(char **argv, const int fds[CHILD_FD_COUNT], pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigset_t all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    /* Its own process group: a second Ctrl-C at the JVM's terminal must not cost the output. */
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
+    int cause = 0;
+    int copies[CHILD_FD_COUNT];
+    for (int i = 0; i < CHILD_FD_COUNT; i++) {
+        /* Out of the way first, so that placing one cannot overwrite another. */
+        copies[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, CHILD_FD_COUNT);
+        if (cause == 0)
+            cause =
+                copies[i] < 0 ? errno : posix_spawn_file_actions_adddup2(&actions, copies[i], i);
+    }
+    if (cause == 0)
+        cause = add_close_actions(&actions);
+    /* No environment: the application's may hold LD_PRELOAD, and secrets. */
+    if (cause == 0)
+        cause =
+            posix_spawn(child, CHILD_PROGRAM_PATH, &actions, &attributes, argv, (char *[]){NULL});
+    for (int i = 0; i < CHILD_FD_COUNT; i++)
+        file_close(&copies[i]);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return cause;
+}
+
+/* Keeps the start of what the child says, until it ends. */
+static void hear(pid_t child, int pipe_fd, char *said, size_t capacity) {
+    int64_t deadline_ns = clock_now_ns() + TIME_LIMIT_NS;
+    while (channel_await(pipe_fd, deadline_ns)) {
+        char block[512];
+        ssize_t got = read(pipe_fd, block, sizeof block);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return;
+        size_t size = strlen(said);
+        snprintf(said + size, capacity - size, "%.*s", got > 0 ? (int)got : 0, block);
+    }
+    kill(child, SIGKILL);
+}
+
+static bool await_child(pid_t child, int pipe_fd, int output_fd, struct error *err) {
+    char said[512] = "";
+    hear(child, pipe_fd, said, sizeof said);
+    int status;
+    pid_t reaped;
+    do {
+        reaped = waitpid(child, &status, 0);
+    } while (reaped < 0 && errno == EINTR);
+    /* An application that reaps every child, or ignores SIGCHLD, leaves us no status. */
+    if (reaped == child ? status == 0 : !said[0] && file_size(output_fd) > 0)
+        return true;
+    return error_set(err, ERR_SYSTEM, "`ijen convert` failed: %.*s", (int)strcspn(said, "\n"),
+                     said[0] ? said : "no reason given");
+}
+
+static bool run_program(const struct converter_job *job, int input_fd, int program_fd,
+                        struct error *err) {
+    enum { FIXED_WORDS = 6 };
+    char title[32];
+    snprintf(title, sizeof title, "--title=JVM %d", getpid());
+    char *argv[FIXED_WORDS + OPTIONS_MAX_FLAGS + 1] = {
+        "ijen", "convert", "/proc/self/fd/0", "-o", (char *)job->options->format->name, title};
+    options_list_flags(job->options, argv + FIXED_WORDS);
+    int errors[2];
+    if (lseek(input_fd, 0, SEEK_SET) != 0 || !destination_empty(job->output_fd) ||
+        pipe2(errors, O_CLOEXEC) != 0)
+        return error_errno(err, "cannot prepare `ijen convert`");
+    pid_t child = 0;
+    int cause = spawn(argv, (int[]){input_fd, job->output_fd, errors[1], program_fd}, &child);
+    file_close(&errors[1]);
+    errno = cause;
+    bool converted = cause == 0 ? await_child(child, errors[0], job->output_fd, err)
+                                : error_errno(err, "cannot run `ijen convert`");
+    file_close(&errors[0]);
+    return converted;
+}
+
+static int open_installed_program(struct error *err) {
+    char path[PATH_MAX + 16];
+    const char *library = library_path();
+    int folder_size = (int)(file_base_name(library) - library);
+    snprintf(path, sizeof path, "%.*s../bin/ijen", folder_size, library);
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0) {
+        snprintf(path, sizeof path, "%.*sijen", folder_size, library);
+        fd = open(path, O_PATH | O_CLOEXEC);
+    }
+    if (fd < 0)
+        error_set(err, ERR_SYSTEM, "there is no ijen in ../bin or beside %s", library);
+    return fd;
+}
+
+/* A file that is still being written is copied first, so that the child sees it stand still. */
+static int copy_whole_part(const struct converter_job *job, struct error *err) {
+    struct spool copy;
+    if (!spool_create(&copy, "", err))
+        return -1;
+    unlink(copy.path);
+    if (!file_copy(job->recording_fd, job->size, copy.fd)) {
+        error_errno(err, "cannot write %s", copy.path);
+        file_close(&copy.fd);
+    }
+    return copy.fd;
+}
+
+bool converter_run(const struct converter_job *job, struct error *err) {
+    bool is_recording = job->options->format->is_recording;
+    if (file_is_same(job->recording_fd, job->output_fd))
+        return is_recording ||
+               error_set(err, ERR_USAGE, "that is the recording itself; choose another file");
+    if (is_recording)
+        return (destination_empty(job->output_fd) &&
+                file_copy(job->recording_fd, job->size, job->output_fd)) ||
+               error_set(err, ERR_SYSTEM, "%s", strerror(errno));
+
+    int installed_fd = job->program_fd < 0 ? open_installed_program(err) : -1;
+    int program_fd = job->program_fd < 0 ? installed_fd : job->program_fd;
+    int copy_fd = program_fd >= 0 && job->is_growing ? copy_whole_part(job, err) : -1;
+    int input_fd = job->is_growing ? copy_fd : job->recording_fd;
+    bool converted =
+        program_fd >= 0 && input_fd >= 0 && run_program(job, input_fd, program_fd, err);
+    file_close(&copy_fd);
+    file_close(&installed_fd);
+    return converted;
+}

@@ -1,0 +1,11 @@
+/* Carries out the action of an option string. It is a client of the session, as `ijen` is, but
+ * runs on the JVM's own thread and speaks on the JVM's standard error. */
+#ifndef IJEN_AGENT_SESSION_REQUEST_H
+#define IJEN_AGENT_SESSION_REQUEST_H
+
+#include "schema/options.h"
+
+/* Returns when the action is done: after `start`, sampling runs. The server must be running. */
+MUST_CHECK bool request_run(const struct options *options, struct error *err);
+
+#endif
