@@ -93,8 +93,15 @@ static int await_socket(struct meeting *meeting, int64_t deadline_ns, struct err
 /* The JVM takes SIGQUIT as a request to listen only while this file exists and is its own. */
 static int create_trigger(const struct meeting *meeting, const char *name, struct error *err) {
     const struct process *process = &meeting->jvm.process;
-    int trigger = meeting_create(meeting, name);
     struct stat status;
+    /* It looks in its working folder first, and no further if the file there is someone else's. */
+    if (stat(process_view_of(process->pid, name).text, &status) == 0 &&
+        status.st_uid != process->uid) {
+        error_set(err, ERR_STATE, "another user's %s is in the way; remove it",
+                  process_view_of(process->pid, name).text);
+        return -1;
+    }
+    int trigger = meeting_create(meeting, name);
     if (trigger >= 0 && (fstat(trigger, &status) != 0 || status.st_uid != process->uid)) {
         file_close(&trigger);
         errno = EEXIST;

@@ -3,8 +3,10 @@
 #include "attach/perfdata.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "schema/control.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -118,11 +120,23 @@ static bool inspect_process(const struct process *process, struct jvm *jvm, stru
     return is_jvm;
 }
 
+/* A JVM that was killed during a recording may be the very thing that the user is after. */
+static bool refuse_absent(pid_t pid, struct error *err) {
+    error_set(err, ERR_STATE, "no such process: %d; `ijen ps` lists the running JVMs", pid);
+    char pattern[64];
+    glob_t spools = {0};
+    snprintf(pattern, sizeof pattern, "/tmp/" CONTROL_SPOOL_PREFIX "%d-??????.jfr", pid);
+    if (glob(pattern, 0, NULL, &spools) == 0)
+        error_append(err, ". A JVM with that pid left a recording in %s", spools.gl_pathv[0]);
+    process_make_printable(err->message);
+    globfree(&spools);
+    return false;
+}
+
 bool jvm_inspect(pid_t pid, struct jvm *jvm, struct error *err) {
     struct process process;
     if (!process_read(pid, &process))
-        return error_set(err, ERR_STATE, "no such process: %d; `ijen ps` lists the running JVMs",
-                         pid);
+        return refuse_absent(pid, err);
     if (process.group_pid != pid)
         return error_set(err, ERR_STATE,
                          "%d is a thread of process %d; give that pid, with `--filter %d` to "

@@ -144,6 +144,11 @@ static bool collect_in_place(const struct launch *launch, struct error *err) {
     if (file_size(launch->output.fd) == 0 || (changed.tv_sec == launch->output_changed.tv_sec &&
                                               changed.tv_nsec == launch->output_changed.tv_nsec))
         return refuse_nothing(launch, err);
+    uint64_t whole = delivery_whole_size(launch->output.fd);
+    /* The JDK's reader refuses a whole file for the sake of the torn tail of a killed JVM. */
+    if (whole > 0 && whole < file_size(launch->output.fd) &&
+        ftruncate(launch->output.fd, (off_t)whole) != 0)
+        return error_errno(err, "cannot write %s", launch->output.path);
     fprintf(stderr, "ijen: wrote %s\n", launch->output.path);
     return true;
 }

@@ -45,13 +45,21 @@ static bool has_extension(const char *path, const char *extension) {
            strcasecmp(path + strlen(path) - strlen(extension), extension) == 0;
 }
 
+/* The longest extension wins, because some end in others. */
 const struct output_format *output_format_of_file(const char *path, struct error *err) {
+    const struct output_format *best = NULL;
+    size_t best_size = 0;
     for (size_t i = 0; i < OUTPUT_FORMAT_COUNT; i++) {
         for (size_t j = 0; j < COUNT_OF(OUTPUT_FORMATS[i].extensions); j++) {
-            if (has_extension(path, OUTPUT_FORMATS[i].extensions[j]))
-                return &OUTPUT_FORMATS[i];
+            const char *extension = OUTPUT_FORMATS[i].extensions[j];
+            if (has_extension(path, extension) && strlen(extension) > best_size) {
+                best = &OUTPUT_FORMATS[i];
+                best_size = strlen(extension);
+            }
         }
     }
+    if (best)
+        return best;
     error_set(err, ERR_USAGE,
               "cannot tell the format of %s from its name; end it in .html or .jfr, or choose with "
               "-o (output= for the agent) from ",

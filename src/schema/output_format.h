@@ -8,7 +8,7 @@
 struct output_format {
     const char *name;
     const char *alias; /* async-profiler's name for it. May be NULL. */
-    const char *extensions[3];
+    const char *extensions[4];
     bool is_recording; /* JFR, which needs no conversion. */
     bool is_binary;
 };
