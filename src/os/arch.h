@@ -1,0 +1,60 @@
+/* The processor's registers as a signal handler sees them. With os/peek.h and unwind/arch.h, this
+ * is all that knows the architecture. */
+#ifndef IJEN_OS_ARCH_H
+#define IJEN_OS_ARCH_H
+
+#include "base/base.h"
+
+#include <elf.h>
+#include <ucontext.h>
+
+#ifndef __x86_64__
+#error "the agent runs on x86-64 only"
+#endif
+
+enum {
+    ARCH_REGISTER_COUNT = 16,
+    /* Register numbers in unwind tables (System V AMD64 ABI, figure 3.36). */
+    ARCH_DWARF_FP = 6,
+    ARCH_DWARF_SP = 7,
+    ARCH_DWARF_RETURN = 16,
+    /* Relocations that fill in the address of an imported function. */
+    ARCH_RELOCATION_CALL = R_X86_64_JUMP_SLOT,
+    ARCH_RELOCATION_ADDRESS = R_X86_64_GLOB_DAT,
+    /* Where a ucontext_t keeps what a walk needs to cross a signal frame. */
+    ARCH_CONTEXT_PC = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]),
+    ARCH_CONTEXT_SP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RSP]),
+    ARCH_CONTEXT_FP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RBP]),
+};
+
+struct registers {
+    uintptr_t pc;
+    uintptr_t sp;
+    uintptr_t fp;
+    uintptr_t general[ARCH_REGISTER_COUNT]; /* In the order of the instruction encoding. */
+};
+
+SIGNAL_SAFE static inline void arch_read_registers(const ucontext_t *context,
+                                                   struct registers *out) {
+    static const uint8_t ORDER[ARCH_REGISTER_COUNT] = {
+        REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+        REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
+    };
+    const greg_t *saved = context->uc_mcontext.gregs;
+    out->pc = (uintptr_t)saved[REG_RIP];
+    out->sp = (uintptr_t)saved[REG_RSP];
+    out->fp = (uintptr_t)saved[REG_RBP];
+#pragma GCC unroll 16
+    for (size_t i = 0; i < ARCH_REGISTER_COUNT; i++)
+        out->general[i] = (uintptr_t)saved[ORDER[i]];
+}
+
+SIGNAL_SAFE static inline uintptr_t arch_context_pc(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+SIGNAL_SAFE static inline void arch_context_set_pc(ucontext_t *context, uintptr_t pc) {
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)pc;
+}
+
+#endif

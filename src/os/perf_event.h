@@ -1,0 +1,48 @@
+/* A perf event that signals one thread each time its counter passes an interval, and leaves the
+ * kernel's stack in a page of shared memory (perf_event_open(2)). A sample needs no system call. */
+#ifndef IJEN_OS_PERF_EVENT_H
+#define IJEN_OS_PERF_EVENT_H
+
+#include "base/base.h"
+
+enum { PERF_EVENT_MEMORY_BYTES = 2 * 4096 };
+
+struct perf_event {
+    struct perf_event_mmap_page *page; /* NULL when it is not open. */
+    int fd;
+};
+
+struct perf_event_request {
+    uint32_t type;
+    uint64_t config;
+    bool with_kernel; /* Count, and take stacks, in the kernel too. */
+    int tid;
+    int signal;
+    uint64_t period;
+};
+
+/* Opens it switched off. Sets errno on failure. */
+MUST_CHECK bool perf_event_open(const struct perf_event_request *request, struct perf_event *out);
+
+/* With `once`, it switches itself off at the first sample, until perf_event_go_on. */
+void perf_event_enable(const struct perf_event *event, bool once);
+SIGNAL_SAFE void perf_event_go_on(const struct perf_event *event, uint64_t period);
+
+void perf_event_close(struct perf_event *event);
+
+struct perf_sample {
+    uint64_t count; /* The counter's value. It includes whatever the kernel had to drop. */
+    uint64_t first_address_at;
+    size_t address_count;
+};
+
+/* Takes the oldest sample. Its addresses stay readable until the next call. False when none is
+ * left. */
+SIGNAL_SAFE MUST_CHECK bool perf_event_next(const struct perf_event *event, uint64_t *position,
+                                            struct perf_sample *out);
+
+/* Innermost first. */
+SIGNAL_SAFE uintptr_t perf_event_address(const struct perf_event *event,
+                                         const struct perf_sample *sample, size_t index);
+
+#endif

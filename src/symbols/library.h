@@ -1,0 +1,36 @@
+/* Finds the loaded ELF object that holds an address, from inside a signal handler.
+ *
+ * It reads the dynamic linker's own list through peek, so it takes no lock, knows a library from
+ * the moment it is mapped, and survives one being unloaded in mid-read. */
+#ifndef IJEN_SYMBOLS_LIBRARY_H
+#define IJEN_SYMBOLS_LIBRARY_H
+
+#include "os/peek.h"
+
+struct library {
+    uintptr_t base; /* What was added to the file's addresses. */
+    uintptr_t code_start;
+    uintptr_t code_end;
+    uintptr_t unwind_table; /* .eh_frame_hdr, or 0. */
+    uintptr_t path;         /* A C string; empty for the main program. */
+};
+
+enum { LIBRARY_PROGRAM, LIBRARY_JVM, LIBRARY_C, LIBRARY_RESIDENT_COUNT };
+
+struct libraries {
+    /* Never unloaded, and where most native frames are. */
+    struct library resident[LIBRARY_RESIDENT_COUNT];
+    uintptr_t link_map;
+};
+
+/* The peek guard must be in place. */
+void libraries_init(struct libraries *libraries, uintptr_t libjvm_address);
+
+/* False when the address is in no library's code. */
+SIGNAL_SAFE MUST_CHECK bool libraries_find(const struct libraries *libraries, uintptr_t address,
+                                           struct library *out);
+
+/* How many libraries this process has unloaded so far. Takes the dynamic linker's lock. */
+uint64_t libraries_unload_count(void);
+
+#endif

@@ -1,0 +1,97 @@
+/* The seam between the stack walker and the processor: frame layouts, and how to leave a frame
+ * that may be half built. Each architecture implements it in a folder of its own. */
+#ifndef IJEN_UNWIND_ARCH_H
+#define IJEN_UNWIND_ARCH_H
+
+#include "hotspot/code_cache.h"
+#include "symbols/eh_frame.h"
+#include "unwind/x86_64/simulate.h"
+
+/* Offsets from the frame pointer (cpu/x86/frame_x86.hpp). */
+enum {
+    FRAME_CALLER_FP = 0,
+    FRAME_RETURN_ADDRESS = 8,
+    FRAME_CALLER_SP = 16, /* Not a slot: where a native caller's frame starts. */
+    FRAME_INTERPRETER_CALLER_SP = -8,
+    FRAME_INTERPRETER_METHOD = -24,
+    FRAME_ENTRY_CALL_WRAPPER = -48,
+};
+
+/* JDK 9 put the class mirror in the frame, above this slot. */
+SIGNAL_SAFE static inline intptr_t arch_bytecode_slot(const struct hotspot_layout *vm) {
+    return vm->major_version >= 9 ? -64 : -56;
+}
+
+/* Where the interpreter keeps the current bytecode's address between calls. */
+SIGNAL_SAFE static inline uintptr_t arch_bytecode_register(const struct registers *registers) {
+    return registers->general[R13];
+}
+
+/* The rule for a blob that gives its frame size, once the frame is built. */
+SIGNAL_SAFE static inline struct frame_rule arch_blob_rule(uint32_t frame_bytes) {
+    return (struct frame_rule){.sp_offset = (int32_t)frame_bytes, .fp_offset = -16};
+}
+
+struct position {
+    uintptr_t pc;
+    uintptr_t sp;
+    uintptr_t fp;
+};
+
+SIGNAL_SAFE static ALWAYS_INLINE struct position arch_apply_rule(struct position at,
+                                                                 struct frame_rule rule) {
+    uintptr_t sp = (rule.from_fp ? at.fp : at.sp) + (uintptr_t)(intptr_t)rule.sp_offset;
+    uintptr_t fp = rule.fp_offset ? peek_word(sp + (uintptr_t)(intptr_t)rule.fp_offset) : at.fp;
+    return (struct position){peek_word(sp - sizeof(void *)), sp, fp};
+}
+
+/* Where the caller may be. The walker takes the first that proves to be a call site. */
+struct exit {
+    struct position caller;
+    /* Set when the code leaves no doubt: the rule then holds for every visit to this address. */
+    bool certain;
+    /* The address is where execution will go on, such as a handler, and need not follow a call. */
+    bool resumes;
+    struct frame_rule rule;
+};
+
+struct exits {
+    size_t count;
+    struct exit items[8];
+};
+
+/* Working memory, too big for the stack of an interrupted thread. */
+struct arch_scratch {
+    struct simulation simulation;
+};
+
+/* Registers with only pc, sp and fp known, as for any frame but the interrupted one. */
+SIGNAL_SAFE void arch_registers_at(struct position at, struct registers *out);
+
+SIGNAL_SAFE void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers *at,
+                                       const struct blob *nmethod, struct exits *out);
+
+/* For any code without a description: a stub, an adapter, or hand-written native code. */
+SIGNAL_SAFE void arch_exits_of_stub(struct arch_scratch *scratch, const struct registers *at,
+                                    const struct blob *stub, struct exits *out);
+
+/* Lists exits only where the interpreter may be between frames; none means that at this address
+ * the frame pointer always is that of its current frame. *entering is then the method that it is
+ * about to run, or 0. */
+SIGNAL_SAFE void arch_exits_of_interpreter(struct arch_scratch *scratch, const struct registers *at,
+                                           const struct hotspot_layout *vm, uintptr_t *entering,
+                                           struct exits *out);
+
+/* True while the interpreter is still pushing the fixed part of its frame. */
+SIGNAL_SAFE bool arch_leave_partial_frame(const struct registers *at,
+                                          const struct hotspot_layout *vm, uintptr_t *method,
+                                          struct position *caller);
+
+SIGNAL_SAFE bool arch_follows_call(uintptr_t pc);
+
+/* When a virtual thread's stack is only partly thawed, its oldest frame returns to a stub that
+ * thaws more. For that stub's address, gives the offset of the continuation entry in JavaThread,
+ * which not every JDK exports; else 0. */
+SIGNAL_SAFE uint32_t arch_return_barrier_offset(uintptr_t pc);
+
+#endif

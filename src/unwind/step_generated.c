@@ -1,0 +1,136 @@
+/* Frames in the code cache that were not seen before: compiled methods and stubs. */
+#include "unwind/walker.h"
+
+#include "hotspot/nmethod.h"
+
+/* A blob is the same one while its block is in use and this field is unchanged. A freed block may
+ * keep its old header while its tail is handed out again, so both are needed. */
+static struct rule guarded_by(const struct hotspot_layout *vm, const struct blob *blob,
+                              struct vm_field field) {
+    uintptr_t address = blob->address + field.offset;
+    uintptr_t used = blob->address - vm->heap_block_size + vm->block_used.offset;
+    return (struct rule){
+        .guard_address = address,
+        .guard_value = peek_u32(address),
+        .guard_back = (uint8_t)((address - used) / 4),
+    };
+}
+
+static enum walk_end describe_nmethod(struct walker *walker, const struct blob *nmethod,
+                                      uintptr_t pc, uint32_t *site) {
+    const struct hotspot_layout *vm = walker->vm;
+    struct site_frame *frames = walker->stack->scratch->frames;
+    struct scope_cursor cursor = nmethod_scopes(vm, nmethod, pc);
+    /* The prologue is the outermost method's, whatever is inlined right after it. */
+    if (pc < nmethod->frame_complete)
+        cursor.next = 0;
+    size_t count = 0;
+    for (struct scope scope; nmethod_next_scope(vm, &cursor, &scope); count++) {
+        struct method method;
+        if (count == SITE_MAX_FRAMES || !method_read(vm, scope.method, &method))
+            return WALK_BAD_COMPILED_FRAME;
+        if (pc < nmethod->frame_complete)
+            scope.bytecode_index = 0;
+        if (!walker_java_frame(walker, &method, scope.bytecode_index, &frames[count]))
+            return WALK_NO_ROOM;
+    }
+    enum frame_kind kind = nmethod_is_c1(vm, nmethod) ? FRAME_C1 : FRAME_COMPILED;
+    *site = sites_intern(walker->stack->sites, kind, frames, count);
+    return *site ? WALK_GOES_ON : WALK_NO_ROOM;
+}
+
+static enum walk_end take_exit(struct walker *walker, struct exits *exits, struct rule rule,
+                               enum walk_end failure) {
+    const struct exit *exit = walker_choose_exit(walker, exits);
+    if (!exit)
+        return failure;
+    if (exit->certain && exit == &exits->items[0] && walker->arrival != FROM_ANCHOR)
+        walker_remember(walker, rule, exit->rule);
+    return walker_move(walker, exit->caller, rule.flags & RULE_JAVA ? FROM_JAVA : FROM_OTHER);
+}
+
+static enum walk_end step_nmethod(struct walker *walker, const struct blob *nmethod) {
+    const struct hotspot_layout *vm = walker->vm;
+    uintptr_t pc = nmethod_original_pc(vm, nmethod, walker->at.pc, walker->at.sp);
+    bool deoptimised = pc != walker->at.pc;
+    bool at_call = walker->arrival != FROM_INTERRUPT && arch_follows_call(pc);
+    if (!at_call && !deoptimised && walker->arrival == FROM_JAVA)
+        return WALK_BAD_COMPILED_FRAME;
+
+    struct rule rule = guarded_by(vm, nmethod, vm->nmethod_compile_id);
+    enum walk_end end = describe_nmethod(walker, nmethod, pc, &rule.site);
+    if (end != WALK_GOES_ON)
+        return end;
+    rule.flags = RULE_JAVA;
+    if (rule.guard_value <= walker->world->coarse_compile_id && walker->arrival != FROM_JAVA &&
+        peek_starts_with(nmethod->name, "nmethod")) {
+        rule.flags |= RULE_COARSE;
+        walker->stack->coarse |= !walker->seen_java;
+    }
+    walker_add(walker, rule.site);
+
+    if (nmethod->frame_bytes &&
+        (deoptimised || walker->arrival == FROM_JAVA || walker->arrival == FROM_ANCHOR)) {
+        struct frame_rule how = arch_blob_rule(nmethod->frame_bytes);
+        if (at_call && !deoptimised && walker->arrival == FROM_JAVA)
+            walker_remember(walker, rule, how);
+        return walker_move(walker, arch_apply_rule(walker->at, how), FROM_JAVA);
+    }
+    struct registers space;
+    struct exits exits;
+    exits.count = 0;
+    /* Method-handle linkers are nmethods without a frame. */
+    (nmethod->frame_bytes ? arch_exits_of_nmethod : arch_exits_of_stub)(
+        &walker->stack->scratch->arch, walker_registers(walker, &space), nmethod, &exits);
+    /* The hot loop takes a cached return address as proved, so nothing else is cached as one. */
+    if (!at_call && walker->arrival != FROM_INTERRUPT)
+        exits.items[0].certain = false;
+    return take_exit(walker, &exits, rule, WALK_BAD_COMPILED_FRAME);
+}
+
+static uintptr_t name_of_stub(const struct walk_world *world, const struct blob *blob,
+                              uintptr_t pc) {
+    if (peek_starts_with(blob->name, "vtable"))
+        return (uintptr_t) "vtable or itable stub";
+    if (blob->frame_bytes || peek_starts_with(blob->name, "I2C/C2I"))
+        return blob->name;
+    for (size_t i = world->stub_count; i-- > 0;) {
+        if (pc >= world->stubs[i].start && pc < world->stubs[i].end)
+            return (uintptr_t)world->stubs[i].name;
+    }
+    return blob->name;
+}
+
+static enum walk_end step_stub(struct walker *walker, const struct blob *stub) {
+    struct rule rule = guarded_by(walker->vm, stub, walker->vm->blob_name);
+    rule.site =
+        sites_intern_label(walker->stack->sites, name_of_stub(walker->world, stub, walker->at.pc));
+    if (!rule.site)
+        return WALK_NO_ROOM;
+    walker_add(walker, rule.site);
+
+    struct exits exits;
+    exits.count = 0;
+    /* A stub that has told the JVM where its frame is has the size that it declares. */
+    if (stub->frame_bytes && walker->arrival != FROM_INTERRUPT &&
+        (walker->arrival == FROM_ANCHOR ||
+         (walker->anchor &&
+          peek_word(walker->anchor + walker->vm->anchor_sp.offset) == walker->at.sp))) {
+        struct frame_rule how = arch_blob_rule(stub->frame_bytes);
+        exits.items[exits.count++] = (struct exit){.caller = arch_apply_rule(walker->at, how),
+                                                   .certain = true,
+                                                   .resumes = true,
+                                                   .rule = how};
+    }
+    struct registers space;
+    arch_exits_of_stub(&walker->stack->scratch->arch, walker_registers(walker, &space), stub,
+                       &exits);
+    return take_exit(walker, &exits, rule, WALK_BAD_STUB);
+}
+
+enum walk_end step_generated(struct walker *walker) {
+    struct blob blob;
+    if (!code_cache_find(walker->vm, walker->at.pc, &blob))
+        return WALK_UNKNOWN_CODE;
+    return blob.is_nmethod ? step_nmethod(walker, &blob) : step_stub(walker, &blob);
+}

@@ -1,0 +1,110 @@
+/* Frames of the interpreter. They are linked by frame pointers, and name their method and
+ * bytecode themselves; the work is in telling whether the innermost one is there yet, or still. */
+#include "unwind/walker.h"
+
+/* An address that says its frame is always intact is cached with this in the key, so that the hot
+ * loop does not take it for a rule. */
+#define KEY_INTACT (RULE_KEY_INTERRUPTED | RULE_KEY_BYTECODE)
+
+/* False when the frame's bytecode slot does not belong to the method. */
+static bool read_frame(const struct hotspot_layout *vm, uintptr_t fp, struct method *method,
+                       uintptr_t *bytecode) {
+    if (fp % sizeof(void *) != 0 ||
+        !method_read(vm, peek_word(fp + FRAME_INTERPRETER_METHOD), method))
+        return false;
+    *bytecode = peek_word(fp + (uintptr_t)arch_bytecode_slot(vm));
+    if (method->code_size == 0) {
+        *bytecode = method->code;
+        return method_access(vm, method) & METHOD_ACCESS_NATIVE;
+    }
+    /* JDK 8 keeps an index there during a collection (frame::gc_prologue). */
+    if (*bytecode < method->code_size && vm->major_version == 8)
+        *bytecode += method->code;
+    return *bytecode - method->code < method->code_size;
+}
+
+bool interpreted_frame_is_valid(const struct hotspot_layout *vm, uintptr_t fp) {
+    struct method method;
+    uintptr_t bytecode;
+    return read_frame(vm, fp, &method, &bytecode);
+}
+
+static ALWAYS_INLINE bool add_frame(struct walker *walker, const struct method *method,
+                                    uintptr_t bytecode) {
+    struct sites *sites = walker->stack->sites;
+    uint64_t key = bytecode | RULE_KEY_BYTECODE;
+    struct rule rule;
+    if (!rule_cache_find(sites->rules, key, &rule) || rule.guard_address != method->identity) {
+        struct site_frame frame;
+        if (!walker_java_frame(walker, method, (int32_t)(bytecode - method->code), &frame))
+            return false;
+        rule = (struct rule){.site = sites_intern(sites, FRAME_INTERPRETED, &frame, 1),
+                             .guard_address = method->identity};
+        if (!rule.site)
+            return false;
+        rule_cache_put(sites->rules, key, &rule);
+    }
+    walker_add(walker, rule.site);
+    return true;
+}
+
+/* Leaves a method that has no whole frame, naming it if it is known. */
+static enum walk_end leave_early(struct walker *walker, uintptr_t address, struct position caller) {
+    struct method method;
+    if (method_read(walker->vm, address, &method) && !add_frame(walker, &method, method.code))
+        return WALK_NO_ROOM;
+    return walker_move(walker, caller, FROM_JAVA);
+}
+
+/* WALK_GOES_ON with the walker moved, unless the frame pointer is the current frame's. */
+static bool step_between_frames(struct walker *walker, enum walk_end *end) {
+    struct registers space;
+    const struct registers *registers = walker_registers(walker, &space);
+    struct rule_cache *cache = walker->stack->sites->rules;
+    uintptr_t method = 0;
+    struct rule unused = {0};
+    if (!rule_cache_find(cache, walker->at.pc | KEY_INTACT, &unused)) {
+        struct exits exits;
+        exits.count = 0;
+        arch_exits_of_interpreter(&walker->stack->scratch->arch, registers, walker->vm, &method,
+                                  &exits);
+        if (exits.count == 0)
+            rule_cache_put(cache, walker->at.pc | KEY_INTACT, &unused);
+        const struct exit *exit = walker_choose_exit(walker, &exits);
+        if (exit) {
+            *end = leave_early(walker, method, exit->caller);
+            return true;
+        }
+    }
+    struct position caller;
+    if (!walker->interrupted || !arch_leave_partial_frame(registers, walker->vm, &method, &caller))
+        return false;
+    *end = leave_early(walker, method, caller);
+    return true;
+}
+
+enum walk_end step_interpreted(struct walker *walker) {
+    const struct hotspot_layout *vm = walker->vm;
+    enum walk_end end;
+    if ((walker->arrival == FROM_INTERRUPT || walker->arrival == FROM_OTHER) &&
+        step_between_frames(walker, &end))
+        return end;
+
+    uintptr_t live = walker->interrupted ? arch_bytecode_register(walker->interrupted) : 0;
+    do {
+        uintptr_t fp = walker->at.fp;
+        struct method method;
+        uintptr_t bytecode;
+        if (!read_frame(vm, fp, &method, &bytecode))
+            return WALK_BAD_INTERPRETED_FRAME;
+        if (!add_frame(walker, &method, live - method.code < method.code_size ? live : bytecode))
+            return WALK_NO_ROOM;
+        live = 0;
+        struct position caller = {peek_word(fp + FRAME_RETURN_ADDRESS),
+                                  peek_word(fp + FRAME_INTERPRETER_CALLER_SP),
+                                  peek_word(fp + FRAME_CALLER_FP)};
+        walker_move(walker, caller, FROM_JAVA);
+    } while (walker_in_interpreter(vm, walker->at.pc) &&
+             walker->stack->count < walker->stack->capacity);
+    return WALK_GOES_ON;
+}

@@ -1,0 +1,86 @@
+/* The state of one walk, shared by the files that step over each kind of frame. */
+#ifndef IJEN_UNWIND_WALKER_H
+#define IJEN_UNWIND_WALKER_H
+
+#include "hotspot/method.h"
+#include "unwind/walk.h"
+
+/* How the walk came to the current frame, which says how far the frame can be trusted. */
+enum arrival {
+    FROM_JAVA,      /* It called a Java method, so it is at a safepoint and fully built. */
+    FROM_OTHER,     /* It called a stub or native code, maybe with registers pushed. */
+    FROM_ANCHOR,    /* The JVM recorded it as the last Java frame; pc need not follow a call. */
+    FROM_INTERRUPT, /* It can be at any instruction. */
+};
+
+struct walker {
+    const struct walk_world *world;
+    const struct hotspot_layout *vm;
+    struct stack *stack;
+    struct position at;
+    enum arrival arrival;
+    const struct registers *interrupted; /* Those of the current frame, or NULL. */
+    uintptr_t java_thread;
+    uintptr_t anchor; /* The JavaFrameAnchor for the next Java frames, until they are reached. */
+    bool seen_java;
+};
+
+/* Each adds the current frame to the stack, which has room for one, and moves to its caller. */
+SIGNAL_SAFE enum walk_end step_interpreted(struct walker *walker);
+SIGNAL_SAFE enum walk_end step_generated(struct walker *walker);
+SIGNAL_SAFE enum walk_end step_native(struct walker *walker);
+
+/* Whether the frame at fp is the interpreter's. */
+SIGNAL_SAFE bool interpreted_frame_is_valid(const struct hotspot_layout *vm, uintptr_t fp);
+
+/* The first exit that leads to a call site, or NULL. */
+SIGNAL_SAFE const struct exit *walker_choose_exit(const struct walker *walker, struct exits *exits);
+
+/* Fills in the frame for a place in a Java method. False when the sites are full. */
+SIGNAL_SAFE bool walker_java_frame(const struct walker *walker, const struct method *method,
+                                   int32_t bytecode_index, struct site_frame *out);
+
+/* The registers of the current frame; `space` may be used for them. */
+SIGNAL_SAFE static inline const struct registers *walker_registers(const struct walker *walker,
+                                                                   struct registers *space) {
+    if (walker->interrupted)
+        return walker->interrupted;
+    arch_registers_at(walker->at, space);
+    return space;
+}
+
+SIGNAL_SAFE static inline uint64_t walker_key(const struct walker *walker) {
+    return walker->at.pc | (walker->arrival >= FROM_ANCHOR ? RULE_KEY_INTERRUPTED : 0);
+}
+
+SIGNAL_SAFE static inline bool walker_in_interpreter(const struct hotspot_layout *vm,
+                                                     uintptr_t pc) {
+    return pc - vm->interpreter_start < vm->interpreter_end - vm->interpreter_start;
+}
+
+SIGNAL_SAFE static inline void walker_add(struct walker *walker, uint32_t site) {
+    walker->stack->ids[walker->stack->count++] = site;
+}
+
+SIGNAL_SAFE static inline enum walk_end walker_move(struct walker *walker, struct position caller,
+                                                    enum arrival arrival) {
+    walker->at = caller;
+    walker->arrival = arrival;
+    walker->interrupted = NULL;
+    if (arrival == FROM_JAVA) {
+        walker->anchor = 0;
+        walker->seen_java = true;
+    }
+    return WALK_GOES_ON;
+}
+
+/* Remembers how to leave the current address. `rule` holds the site, the flags and the guard. */
+SIGNAL_SAFE static inline void walker_remember(struct walker *walker, struct rule rule,
+                                               struct frame_rule how) {
+    rule.sp_offset = how.sp_offset;
+    rule.fp_offset = how.fp_offset;
+    rule.flags |= how.from_fp ? RULE_FROM_FP : 0;
+    rule_cache_put(walker->stack->sites->rules, walker_key(walker), &rule);
+}
+
+#endif

@@ -1,0 +1,228 @@
+/* Reads the outcome of a simulation as HotSpot's calling conventions on x86-64. */
+#include "unwind/arch.h"
+
+enum {
+    WORD = 8,
+    /* Enough for the longest stretch with registers pushed: a collector's barrier that saves and
+     * restores all of them. */
+    PUSHED_STEPS = 160,
+    /* Other pushes, and epilogues, are a few instructions long. */
+    BODY_STEPS = 12,
+    STUB_STEPS = 800,
+    INTERPRETER_STEPS = 200,
+};
+
+void arch_registers_at(struct position at, struct registers *out) {
+    *out = (struct registers){at.pc, at.sp, at.fp, {[RSP] = at.sp, [RBP] = at.fp}};
+}
+
+static void add_rule(struct exits *out, const struct registers *at, struct frame_rule rule,
+                     bool certain) {
+    out->items[out->count++] = (struct exit){
+        .caller = arch_apply_rule((struct position){at->pc, at->sp, at->fp}, rule),
+        .certain = certain,
+        .rule = rule,
+    };
+}
+
+static bool as_rule(const struct simulation *sim, struct value pc, struct value sp, struct value fp,
+                    struct frame_rule *rule) {
+    struct value slot;
+    if ((sp.origin != RSP && sp.origin != RBP) || !simulation_was_loaded(sim, pc, &slot) ||
+        slot.origin != sp.origin || (int64_t)slot.offset + WORD != sp.offset)
+        return false;
+    *rule = (struct frame_rule){.sp_offset = sp.offset, .from_fp = sp.origin == RBP};
+    if (fp.origin == RBP && fp.offset == 0)
+        return true;
+    if (!simulation_was_loaded(sim, fp, &slot) || slot.origin != sp.origin)
+        return false;
+    int64_t distance = (int64_t)slot.offset - sp.offset;
+    rule->fp_offset = (int16_t)distance;
+    return distance < 0 && distance >= INT16_MIN;
+}
+
+static struct exit *add_values(struct exits *out, const struct simulation *sim,
+                               const struct registers *at, struct value pc, struct value sp,
+                               struct value fp, bool certain) {
+    struct exit *exit = &out->items[out->count++];
+    *exit = (struct exit){.caller = {simulation_evaluate(sim, pc, at->general),
+                                     simulation_evaluate(sim, sp, at->general),
+                                     simulation_evaluate(sim, fp, at->general)}};
+    exit->certain = certain && as_rule(sim, pc, sp, fp, &exit->rule);
+    return exit;
+}
+
+/* The return address is on top of the stack. */
+static struct exit *add_return(struct exits *out, struct simulation *sim,
+                               const struct registers *at, bool certain) {
+    struct value sp = sim->registers[RSP];
+    return add_values(out, sim, at, simulation_load(sim, sp), value_plus(sp, WORD),
+                      sim->registers[RBP], certain);
+}
+
+/* A jump out of the code is a tail call, a return through a register, or the way to an exception
+ * handler, which is entered with the frame of the thrower and the address of the throw in rdx. */
+static void add_tail_jump(struct exits *out, struct simulation *sim, const struct registers *at,
+                          bool may_return) {
+    struct value sp = sim->registers[RSP];
+    struct value fp = sim->registers[RBP];
+    bool popped_throw = sim->popped & 1U << RDX && sim->calls > 0 && !(sim->popped & 1U << RSI);
+    if (may_return)
+        add_values(out, sim, at, sim->registers[sim->jump_register], sp, fp, false);
+    if (popped_throw)
+        add_values(out, sim, at, sim->registers[RDX], sp, fp, false);
+    add_return(out, sim, at, false);
+    if (!popped_throw)
+        add_values(out, sim, at, sim->registers[RDX], sp, fp, false);
+}
+
+/* A frame of known size whose lowest word will be at `sp`. */
+static void add_sized_frame(struct exits *out, struct simulation *sim, const struct registers *at,
+                            struct value sp, uint32_t frame_bytes) {
+    struct value top = value_plus(sp, (int32_t)frame_bytes);
+    struct value pc = simulation_load(sim, value_plus(top, -WORD));
+    add_values(out, sim, at, pc, top, simulation_load(sim, value_plus(top, -2 * WORD)), true);
+}
+
+/* Whether code that keeps registers on the stack may be running. A barrier saves and restores
+ * them with moves to and from the stack; its call, or the return from it, is never far away. */
+static bool may_be_pushed(const struct simulation *sim, enum simulation_end end) {
+    return end == SIMULATION_LOST && (sim->calls > 0 || sim->highest_sp > 0 ||
+                                      sim->registers[RSP].offset != 0 || sim->stack_moves > 3);
+}
+
+void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers *at,
+                           const struct blob *nmethod, struct exits *out) {
+    struct simulation *sim = &scratch->simulation;
+    bool in_prologue = at->pc < nmethod->frame_complete;
+    struct simulation_bounds bounds = {
+        .code_start = nmethod->code_start,
+        .code_end = nmethod->code_end,
+        .goal = in_prologue ? nmethod->frame_complete : 0,
+        .max_steps = in_prologue ? PUSHED_STEPS : BODY_STEPS,
+        .max_calls = 1,
+    };
+    enum simulation_end end = simulation_run(sim, at->pc, &bounds);
+    if (!in_prologue && may_be_pushed(sim, end)) {
+        bounds.max_steps = PUSHED_STEPS;
+        end = simulation_run(sim, at->pc, &bounds);
+    }
+    if (in_prologue && end == SIMULATION_ARRIVED) {
+        add_sized_frame(out, sim, at, sim->registers[RSP], nmethod->frame_bytes);
+        return;
+    }
+
+    /* A call is made only with the frame built, so what follows one that does not return, such as
+     * a trap, must not be taken for the way out. */
+    struct value sp = sim->registers[RSP];
+    bool unwound =
+        sim->calls == 0 || sp.origin == RBP || sp.offset >= (int32_t)nmethod->frame_bytes - WORD;
+    bool leaves = (end == SIMULATION_RETURN || end == SIMULATION_TAIL_JUMP) && unwound;
+    bool sure = leaves && (end == SIMULATION_RETURN || in_prologue || sim->popped & 1U << RBP);
+    if (leaves)
+        add_return(out, sim, at, sure);
+    /* Within the body, the stack pointer is never above the frame's own level. */
+    if (!sure)
+        add_rule(out, at, arch_blob_rule(nmethod->frame_bytes + (uint32_t)sim->highest_sp),
+                 !leaves);
+    /* C1 builds the frame of a loop entry in the middle of the method. */
+    if (!leaves && sp.origin == RSP && sp.offset < 0)
+        add_sized_frame(out, sim, at, sp, nmethod->frame_bytes);
+}
+
+void arch_exits_of_stub(struct arch_scratch *scratch, const struct registers *at,
+                        const struct blob *stub, struct exits *out) {
+    struct simulation *sim = &scratch->simulation;
+    struct simulation_bounds bounds = {
+        .code_start = stub->code_start,
+        .code_end = stub->code_end,
+        .max_steps = STUB_STEPS,
+        .max_calls = UINT32_MAX,
+    };
+    enum simulation_end end = simulation_run(sim, at->pc, &bounds);
+    if (end == SIMULATION_RETURN) {
+        /* Stubs that throw or poll may point their own return address elsewhere. */
+        add_return(out, sim, at, true)->resumes = true;
+    } else if (end == SIMULATION_TAIL_JUMP && peek_starts_with(stub->name, "I2C/C2I")) {
+        /* On the way into the interpreter the stack grows, and r13 keeps the caller's own level. */
+        struct value pc = simulation_load(sim, sim->registers[RSP]);
+        if (sim->jump_register == RCX)
+            add_values(out, sim, at, pc, sim->registers[R13], sim->registers[RBP], false);
+        add_return(out, sim, at, false);
+    } else if (end == SIMULATION_TAIL_JUMP) {
+        add_tail_jump(out, sim, at, false);
+        /* Such as an itable stub: nothing pushed, nothing called. */
+        out->items[0].certain = sim->calls == 0 && sim->highest_sp == 0 && sim->store_count == 0 &&
+                                peek_starts_with(stub->name, "vtable");
+        out->items[0].rule = (struct frame_rule){.sp_offset = WORD};
+    }
+    if (stub->frame_bytes)
+        add_rule(out, at, arch_blob_rule(stub->frame_bytes), false);
+    /* Stubs too long to follow, such as ciphers and digests, all keep a frame pointer. */
+    if (end == SIMULATION_LOST || end == SIMULATION_TABLE_JUMP)
+        add_rule(out, at, (struct frame_rule){FRAME_CALLER_SP, -FRAME_CALLER_SP, true}, false);
+}
+
+void arch_exits_of_interpreter(struct arch_scratch *scratch, const struct registers *at,
+                               const struct hotspot_layout *vm, uintptr_t *entering,
+                               struct exits *out) {
+    struct simulation *sim = &scratch->simulation;
+    struct simulation_bounds bounds = {
+        .code_start = vm->interpreter_start,
+        .code_end = vm->interpreter_end,
+        .max_steps = INTERPRETER_STEPS,
+        .max_calls = UINT32_MAX,
+        .stop_at_frames = true,
+    };
+    enum simulation_end end = simulation_run(sim, at->pc, &bounds);
+    struct value fp = sim->registers[RBP];
+    *entering = 0;
+    if (end == SIMULATION_ENTER) {
+        /* A method is entered with itself in rbx and its caller's stack pointer in r13. */
+        *entering = at->general[RBX];
+        struct value pc = simulation_load(sim, value_plus(fp, FRAME_RETURN_ADDRESS));
+        add_values(out, sim, at, pc, sim->registers[R13], simulation_load(sim, fp), false);
+    } else if (end == SIMULATION_RETURN) {
+        add_return(out, sim, at, false);
+    } else if (end == SIMULATION_TAIL_JUMP && sim->jump_register != NO_REGISTER) {
+        add_tail_jump(out, sim, at, true);
+    }
+}
+
+bool arch_leave_partial_frame(const struct registers *at, const struct hotspot_layout *vm,
+                              uintptr_t *method, struct position *caller) {
+    uintptr_t pushed = at->fp - at->sp;
+    if (pushed >= (uintptr_t)-arch_bytecode_slot(vm))
+        return false;
+    *method = pushed >= -FRAME_INTERPRETER_METHOD ? peek_word(at->fp + FRAME_INTERPRETER_METHOD)
+                                                  : at->general[RBX];
+    *caller = (struct position){
+        .pc = peek_word(at->fp + FRAME_RETURN_ADDRESS),
+        .sp = pushed >= -FRAME_INTERPRETER_CALLER_SP
+                  ? peek_word(at->fp + FRAME_INTERPRETER_CALLER_SP)
+                  : at->general[R13],
+        .fp = peek_word(at->fp + FRAME_CALLER_FP),
+    };
+    return true;
+}
+
+bool arch_follows_call(uintptr_t pc) {
+    if (peek_u8(pc - 5) == 0xe8)
+        return true;
+    for (uintptr_t length = 2; length <= 7; length++) {
+        struct instruction in;
+        if (peek_u8(pc - length) == 0xff && x86_decode(pc - length, &in) && (in.reg & 7U) == 2 &&
+            in.length == length)
+            return true;
+    }
+    return false;
+}
+
+uint32_t arch_return_barrier_offset(uintptr_t pc) {
+    /* It begins `mov rsp, [r15 + offset]` (generate_cont_thaw in stubGenerator_x86_64.cpp). */
+    enum { THREAD_REGISTER = 15 };
+    struct instruction in;
+    bool is_barrier = x86_decode(pc, &in) && in.opcode == 0x8b && in.wide && in.reg == RSP &&
+                      in.in_memory && in.base == THREAD_REGISTER && in.displacement > 0;
+    return is_barrier ? (uint32_t)in.displacement : 0;
+}
