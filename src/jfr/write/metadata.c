@@ -1,0 +1,250 @@
+/* The event holds a table of strings and then a tree of elements with attributes, like a packed
+ * XML document (jdk.jfr.internal.MetadataWriter). */
+#include "jfr/write/metadata.h"
+
+#include "base/map.h"
+#include "jfr/write/encode.h"
+
+#include <stdio.h>
+
+struct annotation {
+    enum jfr_type_id type; /* 0 for none. */
+    const char *value;
+};
+
+enum { MAX_ANNOTATIONS = 3, MAX_ATTRIBUTES = 4 };
+enum field_form { PLAIN, POOLED, ARRAY };
+
+struct field {
+    const char *name;
+    enum jfr_type_id type;
+    enum field_form form;
+    struct annotation annotations[MAX_ANNOTATIONS];
+};
+
+struct fields {
+    const struct field *items;
+    size_t count;
+};
+
+enum type_form { VALUE, SIMPLE, ANNOTATION, EVENT };
+
+struct type {
+    enum jfr_type_id id;
+    const char *name;
+    enum type_form form;
+    struct fields fields;
+    struct annotation annotations[MAX_ANNOTATIONS];
+};
+
+#define FIELDS(...) LIST(const struct field, __VA_ARGS__)
+#define TEXT_VALUE FIELDS({"value", JFR_STRING})
+
+/* Some readers decode the JDK's types by position, so their fields are in the JDK's order. */
+static const struct type TYPES[] = {
+    {JFR_BOOLEAN, "boolean"},
+    {JFR_INT, "int"},
+    {JFR_LONG, "long"},
+    {JFR_STRING, "java.lang.String"},
+    {JFR_CLASS, "java.lang.Class", VALUE,
+     FIELDS({"classLoader", JFR_CLASS_LOADER, POOLED}, {"name", JFR_SYMBOL, POOLED},
+            {"package", JFR_PACKAGE, POOLED}, {"modifiers", JFR_INT})},
+    {JFR_THREAD, "java.lang.Thread", VALUE,
+     FIELDS({"osName", JFR_STRING}, {"osThreadId", JFR_LONG}, {"javaName", JFR_STRING},
+            {"javaThreadId", JFR_LONG})},
+    {JFR_CLASS_LOADER, "jdk.types.ClassLoader", VALUE,
+     FIELDS({"type", JFR_CLASS, POOLED}, {"name", JFR_SYMBOL, POOLED})},
+    {JFR_FRAME_TYPE, "jdk.types.FrameType", SIMPLE, FIELDS({"description", JFR_STRING})},
+    {JFR_THREAD_STATE, "jdk.types.ThreadState", SIMPLE, FIELDS({"name", JFR_STRING})},
+    {JFR_STACK_TRACE, "jdk.types.StackTrace", VALUE,
+     FIELDS({"truncated", JFR_BOOLEAN}, {"frames", JFR_STACK_FRAME, ARRAY})},
+    {JFR_STACK_FRAME, "jdk.types.StackFrame", VALUE,
+     FIELDS({"method", JFR_METHOD, POOLED}, {"lineNumber", JFR_INT}, {"bytecodeIndex", JFR_INT},
+            {"type", JFR_FRAME_TYPE, POOLED})},
+    {JFR_METHOD, "jdk.types.Method", VALUE,
+     FIELDS({"type", JFR_CLASS, POOLED}, {"name", JFR_SYMBOL, POOLED},
+            {"descriptor", JFR_SYMBOL, POOLED}, {"modifiers", JFR_INT}, {"hidden", JFR_BOOLEAN})},
+    {JFR_PACKAGE, "jdk.types.Package", VALUE, FIELDS({"name", JFR_SYMBOL, POOLED})},
+    {JFR_SYMBOL, "jdk.types.Symbol", SIMPLE, FIELDS({"string", JFR_STRING})},
+    {JFR_LABEL, "jdk.jfr.Label", ANNOTATION, TEXT_VALUE},
+    {JFR_CATEGORY, "jdk.jfr.Category", ANNOTATION, FIELDS({"value", JFR_STRING, ARRAY})},
+    {JFR_CONTENT_TYPE, "jdk.jfr.ContentType", ANNOTATION},
+    {JFR_TIMESTAMP, "jdk.jfr.Timestamp", ANNOTATION, TEXT_VALUE, {{JFR_CONTENT_TYPE}}},
+    {JFR_TIMESPAN, "jdk.jfr.Timespan", ANNOTATION, TEXT_VALUE, {{JFR_CONTENT_TYPE}}},
+    {JFR_DATA_AMOUNT, "jdk.jfr.DataAmount", ANNOTATION, TEXT_VALUE, {{JFR_CONTENT_TYPE}}},
+    {JFR_PROFILE, "ijen.Profile", ANNOTATION, TEXT_VALUE},
+    {JFR_KEY, "ijen.Key", ANNOTATION},
+    {JFR_WEIGHT, "ijen.Weight", ANNOTATION},
+    {JFR_GAUGE, "ijen.Gauge", ANNOTATION},
+};
+
+/* Every event has the first of these, and a sample has them all. */
+static const struct field HEADER[] = {
+    {"startTime", JFR_LONG, PLAIN, {{JFR_LABEL, "Start Time"}, {JFR_TIMESTAMP, "TICKS"}}},
+    {"sampledThread", JFR_THREAD, POOLED, {{JFR_LABEL, "Thread"}}},
+    {"stackTrace", JFR_STACK_TRACE, POOLED, {{JFR_LABEL, "Stack Trace"}}},
+    {"state", JFR_THREAD_STATE, POOLED, {{JFR_LABEL, "Thread State"}}},
+    {"context", JFR_LONG, PLAIN, {{JFR_LABEL, "Request"}}},
+    {"coarse", JFR_BOOLEAN, PLAIN, {{JFR_LABEL, "Innermost Java Frame Is Approximate"}}},
+    {"repeated", JFR_BOOLEAN, PLAIN, {{JFR_LABEL, "Repeats the Previous Sample"}}},
+};
+
+struct document {
+    struct buffer strings;
+    struct buffer tree;
+    struct map string_ids;
+};
+
+struct attribute {
+    const char *key;
+    const char *value; /* NULL leaves the attribute out. */
+};
+
+struct decimal {
+    char text[16];
+};
+
+static struct decimal decimal_of(unsigned value) {
+    struct decimal decimal;
+    snprintf(decimal.text, sizeof decimal.text, "%u", value);
+    return decimal;
+}
+
+static void put_reference(struct document *doc, const char *text) {
+    uint64_t key = hash_bytes(0, text, strlen(text));
+    uint32_t id = map_get(&doc->string_ids, key);
+    if (!id) {
+        id = (uint32_t)doc->string_ids.count + 1;
+        doc->strings.failed |= !map_put(&doc->string_ids, key, id);
+        jfr_put_text(&doc->strings, text);
+    }
+    jfr_put_number(&doc->tree, id - 1);
+}
+
+static void put_element(struct document *doc, const char *name,
+                        const struct attribute attributes[MAX_ATTRIBUTES], size_t children) {
+    size_t count = 0;
+    for (size_t i = 0; i < MAX_ATTRIBUTES; i++)
+        count += attributes[i].value != NULL;
+    put_reference(doc, name);
+    jfr_put_number(&doc->tree, count);
+    for (size_t i = 0; i < MAX_ATTRIBUTES; i++) {
+        if (attributes[i].value) {
+            put_reference(doc, attributes[i].key);
+            put_reference(doc, attributes[i].value);
+        }
+    }
+    jfr_put_number(&doc->tree, children);
+}
+
+static size_t count_annotations(const struct annotation annotations[MAX_ANNOTATIONS]) {
+    size_t count = 0;
+    for (size_t i = 0; i < MAX_ANNOTATIONS; i++)
+        count += annotations[i].type != 0;
+    return count;
+}
+
+static void put_annotations(struct document *doc,
+                            const struct annotation annotations[MAX_ANNOTATIONS]) {
+    for (size_t i = 0; i < MAX_ANNOTATIONS; i++) {
+        struct decimal type = decimal_of(annotations[i].type);
+        struct attribute attributes[MAX_ATTRIBUTES] = {
+            {"class", type.text},
+            {annotations[i].type == JFR_CATEGORY ? "value-0" : "value", annotations[i].value},
+        };
+        if (annotations[i].type)
+            put_element(doc, "annotation", attributes, 0);
+    }
+}
+
+static void put_field(struct document *doc, const struct field *field) {
+    struct decimal type = decimal_of(field->type);
+    struct attribute attributes[MAX_ATTRIBUTES] = {
+        {"name", field->name},
+        {"class", type.text},
+        {"constantPool", field->form == POOLED ? "true" : NULL},
+        {"dimension", field->form == ARRAY ? "1" : NULL},
+    };
+    put_element(doc, "field", attributes, count_annotations(field->annotations));
+    put_annotations(doc, field->annotations);
+}
+
+/* The caller then writes `more_fields` further fields. */
+static void put_type(struct document *doc, const struct type *type, size_t more_fields) {
+    static const char *const SUPER_TYPES[] = {
+        [ANNOTATION] = "java.lang.annotation.Annotation",
+        [EVENT] = "jdk.jfr.Event",
+    };
+    struct decimal id = decimal_of(type->id);
+    struct attribute attributes[MAX_ATTRIBUTES] = {
+        {"name", type->name},
+        {"id", id.text},
+        {"superType", SUPER_TYPES[type->form]},
+        {"simpleType", type->form == SIMPLE ? "true" : NULL},
+    };
+    put_element(doc, "class", attributes,
+                count_annotations(type->annotations) + type->fields.count + more_fields);
+    put_annotations(doc, type->annotations);
+    for (size_t i = 0; i < type->fields.count; i++)
+        put_field(doc, &type->fields.items[i]);
+}
+
+static void put_event_type(struct document *doc, const struct event_type *event, size_t index) {
+    static const struct annotation UNITS[] = {
+        [UNIT_NANOSECONDS] = {JFR_TIMESPAN, "NANOSECONDS"},
+        [UNIT_BYTES] = {JFR_DATA_AMOUNT, "BYTES"},
+    };
+    static const struct annotation ROLES[] = {
+        [EVENT_ROLE_KEY] = {JFR_KEY},
+        [EVENT_ROLE_WEIGHT] = {JFR_WEIGHT},
+        [EVENT_ROLE_GAUGE] = {JFR_GAUGE},
+    };
+    struct type type = {
+        .id = (enum jfr_type_id)(JFR_FIRST_EVENT + index),
+        .name = event->name,
+        .form = EVENT,
+        .fields = {HEADER, event->profile ? COUNT_OF(HEADER) : 1},
+        .annotations = {{JFR_LABEL, event->label},
+                        {JFR_CATEGORY, event->category},
+                        {event->profile ? JFR_PROFILE : 0, event->profile}},
+    };
+    put_type(doc, &type, event->fields.count);
+    for (size_t i = 0; i < event->fields.count; i++) {
+        const struct event_field *from = &event->fields.items[i];
+        struct field field = {
+            .name = from->name,
+            .type = from->type == EVENT_FIELD_TEXT ? JFR_STRING : JFR_LONG,
+            .annotations = {{JFR_LABEL, from->label}, UNITS[from->unit], ROLES[from->role]},
+        };
+        put_field(doc, &field);
+    }
+}
+
+void jfr_put_metadata(struct buffer *out, const struct event_type *const *types, size_t count) {
+    static const struct attribute NONE[MAX_ATTRIBUTES];
+    static const struct attribute REGION[MAX_ATTRIBUTES] = {{"locale", "en"}, {"gmtOffset", "0"}};
+    struct document doc = {0};
+    put_element(&doc, "root", NONE, 2);
+    put_element(&doc, "metadata", NONE, COUNT_OF(TYPES) + count);
+    for (size_t i = 0; i < COUNT_OF(TYPES); i++)
+        put_type(&doc, &TYPES[i], 0);
+    for (size_t i = 0; i < count; i++)
+        put_event_type(&doc, types[i], i);
+    put_element(&doc, "region", REGION, 0);
+
+    size_t start = jfr_event_begin(out, JFR_METADATA_EVENT);
+    jfr_put_number(out, 0); /* Time and duration. */
+    jfr_put_number(out, 0);
+    /* The JDK's reader keeps the previous chunk's metadata when this id is the same. */
+    uint64_t id =
+        hash_bytes(hash_bytes(0, doc.strings.data, doc.strings.size), doc.tree.data, doc.tree.size);
+    jfr_put_number(out, id >> 8);
+    jfr_put_number(out, doc.string_ids.count);
+    buffer_append(out, doc.strings.data, doc.strings.size);
+    buffer_append(out, doc.tree.data, doc.tree.size);
+    jfr_event_end(out, start);
+    out->failed |= doc.strings.failed || doc.tree.failed;
+    buffer_free(&doc.strings);
+    buffer_free(&doc.tree);
+    map_free(&doc.string_ids);
+}

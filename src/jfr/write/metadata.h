@@ -1,0 +1,42 @@
+/* The metadata event: the description of every type in a chunk. */
+#ifndef IJEN_JFR_WRITE_METADATA_H
+#define IJEN_JFR_WRITE_METADATA_H
+
+#include "base/buffer.h"
+#include "schema/event.h"
+
+/* The JDK's own ids stay below 4000 in practice, and `jfr summary` mislabels events when two
+ * chunks of one file give an id different meanings. */
+enum jfr_type_id {
+    JFR_METADATA_EVENT = 0,
+    JFR_CHECKPOINT_EVENT = 1,
+    JFR_BOOLEAN = 8000,
+    JFR_INT,
+    JFR_LONG,
+    JFR_STRING,
+    JFR_CLASS,
+    JFR_THREAD,
+    JFR_CLASS_LOADER,
+    JFR_FRAME_TYPE,
+    JFR_THREAD_STATE,
+    JFR_STACK_TRACE,
+    JFR_STACK_FRAME,
+    JFR_METHOD,
+    JFR_PACKAGE,
+    JFR_SYMBOL,
+    JFR_LABEL,
+    JFR_CATEGORY,
+    JFR_CONTENT_TYPE,
+    JFR_TIMESTAMP,
+    JFR_TIMESPAN,
+    JFR_DATA_AMOUNT,
+    JFR_PROFILE,
+    JFR_KEY,
+    JFR_WEIGHT,
+    JFR_GAUGE,
+    JFR_FIRST_EVENT = 8100, /* Plus the type's index in the list given to jfr_put_metadata. */
+};
+
+void jfr_put_metadata(struct buffer *out, const struct event_type *const *types, size_t count);
+
+#endif

@@ -1,0 +1,48 @@
+/* Writes a JFR file that is valid after every flush. One thread at a time.
+ *
+ * A flush appends the new events and a checkpoint of the new constants to the open chunk, then
+ * rewrites the chunk's header to cover them. The header always says "finished", so a reader never
+ * waits for more. Ticks are nanoseconds of CLOCK_MONOTONIC. */
+#ifndef IJEN_JFR_WRITE_WRITER_H
+#define IJEN_JFR_WRITE_WRITER_H
+
+#include "jfr/write/pools.h"
+#include "schema/event.h"
+
+struct jfr_writer {
+    /* The caller sets these, and leaves the rest 0. */
+    int fd;
+    const struct event_type *const *types;
+    size_t type_count;
+
+    struct jfr_pools pools;
+    struct buffer out;
+    uint64_t file_size;
+    uint64_t chunk_start;
+    uint64_t checkpoint; /* Where in the chunk the last one is; 0 before the first. */
+    int64_t start_epoch_ns;
+    int64_t start_ticks;
+};
+
+/* What a sample has besides its own fields. */
+struct jfr_sample {
+    uint32_t thread;
+    uint32_t stack;
+    uint64_t context;
+    bool coarse;
+    bool repeated;
+};
+
+/* Everything before must have been flushed. */
+void jfr_writer_begin_chunk(struct jfr_writer *writer, int64_t ticks);
+
+/* `type` must be one of writer->types. `sample` is NULL unless it feeds a profile. */
+void jfr_writer_event(struct jfr_writer *writer, const struct event_type *type, int64_t ticks,
+                      const struct jfr_sample *sample, const void *payload);
+
+/* On failure the file is cut back to the last good flush, and the writer is good only to free. */
+MUST_CHECK bool jfr_writer_flush(struct jfr_writer *writer, struct error *err);
+
+void jfr_writer_free(struct jfr_writer *writer);
+
+#endif
