@@ -1,5 +1,8 @@
 #include "agent/vm/vm.h"
 
+#include "agent/vm/precision.h"
+#include "agent/vm/world.h"
+
 #include <dlfcn.h>
 #include <stdatomic.h>
 
@@ -37,6 +40,11 @@ static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) 
         watcher->on_end(jni, thread);
 }
 
+static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *start, jint size) {
+    (void)jvmti;
+    world_add_stub(name, (uintptr_t)start, (size_t)size);
+}
+
 static void notify(jvmtiEvent event, bool enabled) {
     (*vm.jvmti)->SetEventNotificationMode(vm.jvmti, enabled ? JVMTI_ENABLE : JVMTI_DISABLE, event,
                                           NULL);
@@ -61,10 +69,13 @@ bool vm_init(JavaVM *java_vm, bool at_launch, const struct vm_lifecycle *lifecyc
         .VMDeath = on_vm_death,
         .ThreadStart = on_thread_start,
         .ThreadEnd = on_thread_end,
+        .DynamicCodeGenerated = on_stub,
     };
     (*vm.jvmti)->SetEventCallbacks(vm.jvmti, &callbacks, sizeof callbacks);
     notify(JVMTI_EVENT_VM_INIT, at_launch);
     notify(JVMTI_EVENT_VM_DEATH, true);
+    if (at_launch)
+        precision_at_launch();
     return true;
 }
 
@@ -94,6 +105,11 @@ void vm_watch_threads(const struct vm_thread_watcher *watcher) {
     vm.watcher = watcher;
     notify(JVMTI_EVENT_THREAD_END, watcher != NULL);
     notify(JVMTI_EVENT_THREAD_START, watcher != NULL);
+}
+
+void vm_report_stubs(void) {
+    notify(JVMTI_EVENT_DYNAMIC_CODE_GENERATED, true);
+    (*vm.jvmti)->GenerateEvents(vm.jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
 }
 
 bool vm_is_alive(void) {

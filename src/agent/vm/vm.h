@@ -35,6 +35,9 @@ struct vm_thread_watcher {
 /* NULL ends the watch. A call that was already under way may still arrive afterwards. */
 void vm_watch_threads(const struct vm_thread_watcher *watcher);
 
+/* Tells world_add_stub of all the stubs that the JVM has generated, and of later ones. */
+void vm_report_stubs(void);
+
 /* False from the moment the VM begins to exit. Long waits should then give up. */
 bool vm_is_alive(void);
 

@@ -1,0 +1,197 @@
+#include "agent/recorder/constants.h"
+
+#include "base/pattern.h"
+#include "jfr/write/encode.h"
+#include "os/thread.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    ACCESS_NATIVE = 0x100,
+    ACCESS_JAVA_MODIFIERS = 0x1dff, /* HotSpot keeps flags of its own in the other bits. */
+    MAX_FRAME_BYTES = 5 + 3 + 3 + 1,
+};
+
+void constants_begin_chunk(struct constants *constants) {
+    constants->chunk++;
+    map_clear(&constants->stacks);
+}
+
+void constants_forget_sites(struct constants *constants) {
+    map_clear(&constants->stacks);
+}
+
+static uint32_t intern_plain(struct constants *constants, struct bytes owner, struct bytes name) {
+    struct jfr_method method = {owner, name, bytes_of(FRAME_NATIVE_DESCRIPTOR), ACCESS_NATIVE};
+    return jfr_pools_method(constants->pools, &method);
+}
+
+static void resolve(struct constants *constants, struct function *function) {
+    struct bytes owner = function_text(function, TEXT_OWNER);
+    struct bytes name = function_text(function, TEXT_NAME);
+    function->chunk = constants->chunk;
+    if (function->kind == FUNCTION_JAVA) {
+        struct jfr_method method = {owner, name, function_text(function, TEXT_SIGNATURE),
+                                    function->access & ACCESS_JAVA_MODIFIERS};
+        function->jfr_id = jfr_pools_method(constants->pools, &method);
+        return;
+    }
+    if (function->kind != FUNCTION_LABEL) {
+        constants->name.size = constants->owner.size = 0;
+        if (function->kind == FUNCTION_KERNEL)
+            native_names_kernel(&constants->names, function->address, &constants->name);
+        else
+            native_names_function(&constants->names, owner, function->base, function->address,
+                                  &constants->name, &constants->owner);
+        function->is_cpp = text_starts_with(buffer_text(&constants->name), "_Z");
+        owner = buffer_bytes(&constants->owner);
+        name = buffer_bytes(&constants->name);
+    }
+    function->jfr_id = intern_plain(constants, owner, name);
+}
+
+static uint8_t *encode_frame(uint8_t *out, uint32_t method, struct site_frame frame, uint8_t kind) {
+    out = jfr_encode_number(out, method);
+    out = jfr_encode_number(out, frame.line);
+    out = jfr_encode_number(out, frame.bytecode_index);
+    *out = kind;
+    return out + 1;
+}
+
+/* Returns the number of frames that it added. */
+static size_t add_site(struct constants *constants, const struct sites *sites,
+                       const struct site *site, uint32_t *last_kernel) {
+    struct buffer *frames = &constants->frames;
+    if (!buffer_reserve(frames, (size_t)site->count * MAX_FRAME_BYTES))
+        return 0;
+    uint8_t *out = frames->data + frames->size;
+    for (size_t i = 0; i < site->count; i++) {
+        struct function *function = sites_function(sites, site->frames[i].function);
+        if (function->chunk != constants->chunk)
+            resolve(constants, function);
+        /* Where the kernel hides its symbols, its frames all have one name. */
+        if (site->kind == FRAME_KERNEL && function->jfr_id == *last_kernel)
+            return 0;
+        *last_kernel = function->jfr_id;
+        uint8_t kind = i + 1 < site->count ? FRAME_INLINED
+                       : function->is_cpp  ? FRAME_CPP
+                                           : site->kind;
+        out = encode_frame(out, function->jfr_id, site->frames[i], kind);
+    }
+    frames->size = (size_t)(out - frames->data);
+    return site->count;
+}
+
+static uint32_t expand(struct constants *constants, const struct sample *sample) {
+    struct buffer *frames = &constants->frames;
+    size_t count = 0;
+    uint32_t last_kernel = 0;
+    frames->size = 0;
+    for (size_t i = 0; i < sample->id_count; i++)
+        __builtin_prefetch(sites_site(sample->sites, sample->ids[i]));
+    for (size_t i = 0; i < sample->id_count; i++)
+        count += add_site(constants, sample->sites, sites_site(sample->sites, sample->ids[i]),
+                          &last_kernel);
+    const char *marker = WALK_END_NAMES[sample->end].marker;
+    if (marker && buffer_reserve(frames, MAX_FRAME_BYTES)) {
+        uint32_t method = intern_plain(constants, bytes_of(""), bytes_of(marker));
+        uint8_t *end =
+            encode_frame(frames->data + frames->size, method, (struct site_frame){0}, FRAME_NATIVE);
+        frames->size = (size_t)(end - frames->data);
+        count++;
+    }
+    constants->pools->failed |= frames->failed;
+    return jfr_pools_stack(constants->pools, buffer_bytes(frames), count, marker != NULL);
+}
+
+uint32_t constants_stack(struct constants *constants, const struct sample *sample) {
+    uint64_t key = hash_bytes((uintptr_t)sample->sites + sample->end, sample->ids,
+                              sample->id_count * sizeof *sample->ids);
+    uint32_t id = map_get(&constants->stacks, key);
+    if (!id) {
+        id = expand(constants, sample);
+        constants->pools->failed |= !map_put(&constants->stacks, key, id);
+    }
+    return id;
+}
+
+uint32_t constants_thread(struct constants *constants, struct thread_record *thread) {
+    bool renamed = thread->jfr_described && thread->jfr_name_version != thread->name_version;
+    if (thread->jfr_chunk != constants->chunk || renamed) {
+        thread->jfr_id = jfr_pools_new_thread_id(constants->pools);
+        thread->jfr_chunk = constants->chunk;
+        thread->jfr_described = false;
+        buffer_append(&constants->new_threads, &thread, sizeof(struct thread_record *));
+    }
+    return thread->jfr_id;
+}
+
+/* Leaves the name in constants->name, and returns the Java id. */
+static int64_t read_name(struct constants *constants, struct thread_record *thread) {
+    struct buffer *name = &constants->name;
+    if (!thread->name_version)
+        thread_record_read_kernel_name(thread);
+    name->size = 0;
+    int64_t java_id = thread_record_name(thread, name);
+    /* JDK 8 leaves its own threads with the process's name. */
+    char process[THREAD_NAME_BYTES];
+    if (!java_id && thread_name(getpid(), process) &&
+        (name->size == 0 || strcmp(buffer_text(name), process) == 0)) {
+        name->size = 0;
+        if (!native_names_class(&constants->names, thread->vtable, name))
+            buffer_printf(name, "%s", process);
+    }
+    return java_id;
+}
+
+bool constants_thread_matches(struct constants *constants, struct thread_record *thread,
+                              const char *filter) {
+    if (thread->filter_name_version == thread->name_version + 1)
+        return thread->selected;
+    thread->filter_name_version = thread->name_version + 1;
+    thread->selected = false;
+    read_name(constants, thread);
+    char tid[16];
+    snprintf(tid, sizeof tid, "%d", thread->tid);
+    struct buffer *item = &constants->owner;
+    for (const char *at = filter; *at; at += *at == ',') {
+        item->size = 0;
+        buffer_append(item, at, strcspn(at, ","));
+        at += strcspn(at, ",");
+        thread->selected |= strcmp(buffer_text(item), tid) == 0 ||
+                            pattern_matches(buffer_text(item), buffer_text(&constants->name));
+    }
+    return thread->selected;
+}
+
+void constants_describe_threads(struct constants *constants) {
+    struct thread_record **threads = (void *)constants->new_threads.data;
+    for (size_t i = 0; i < constants->new_threads.size / sizeof(struct thread_record *); i++) {
+        struct thread_record *thread = threads[i];
+        if (!thread->name_version)
+            thread_record_read_kernel_name(thread);
+        thread->jfr_name_version = thread->name_version;
+        thread->jfr_described = true;
+        int64_t java_id = read_name(constants, thread);
+        const char *name = buffer_text(&constants->name);
+        struct jfr_thread description = {name, thread->tid, java_id ? name : NULL, java_id};
+        jfr_pools_describe_thread(constants->pools, thread->jfr_id, &description);
+    }
+    constants->pools->failed |= constants->new_threads.failed;
+    constants->new_threads.size = 0;
+}
+
+size_t constants_memory_bytes(const struct constants *constants) {
+    return constants->stacks.capacity * sizeof(struct map_slot) + constants->frames.capacity +
+           native_names_memory_bytes(&constants->names);
+}
+
+void constants_free(struct constants *constants) {
+    map_free(&constants->stacks);
+    native_names_free(&constants->names);
+    buffer_free(&constants->new_threads);
+    buffer_free(&constants->frames);
+    buffer_free(&constants->name);
+    buffer_free(&constants->owner);
+}

@@ -1,0 +1,38 @@
+/* Turns a sample's sites and thread into JFR constants. The recorder thread only. */
+#ifndef IJEN_AGENT_RECORDER_CONSTANTS_H
+#define IJEN_AGENT_RECORDER_CONSTANTS_H
+
+#include "agent/recorder/lanes.h"
+#include "agent/recorder/native_names.h"
+#include "jfr/write/pools.h"
+
+struct constants {
+    struct jfr_pools *pools; /* The caller sets this, and leaves the rest 0. */
+    uint32_t chunk;
+    struct map stacks;         /* From a hash of site ids, which spares expanding them again. */
+    struct buffer new_threads; /* Records that have an id and no description yet. */
+    struct native_names names;
+    struct buffer frames;
+    struct buffer name;
+    struct buffer owner;
+};
+
+void constants_begin_chunk(struct constants *constants);
+
+/* Call it when a block of sites is dropped: the next may get its address. */
+void constants_forget_sites(struct constants *constants);
+
+uint32_t constants_stack(struct constants *constants, const struct sample *sample);
+uint32_t constants_thread(struct constants *constants, struct thread_record *thread);
+
+/* Whether the thread matches a list of ids and name patterns, separated by commas. */
+bool constants_thread_matches(struct constants *constants, struct thread_record *thread,
+                              const char *filter);
+
+/* Before each flush. Threads are described this late because many rename themselves at once. */
+void constants_describe_threads(struct constants *constants);
+
+size_t constants_memory_bytes(const struct constants *constants);
+void constants_free(struct constants *constants);
+
+#endif

@@ -1,0 +1,54 @@
+/* The thread that empties the lanes into a JFR file, and flushes it twice a second.
+ *
+ * It never calls into the JVM, so it goes on flushing while the JVM is frozen at a safepoint. All
+ * the functions here belong to the session thread. */
+#ifndef IJEN_AGENT_RECORDER_RECORDER_H
+#define IJEN_AGENT_RECORDER_RECORDER_H
+
+#include "agent/recorder/lanes.h"
+#include "agent/recorder/quality.h"
+
+enum { RECORDER_MAX_TYPES = 32 };
+
+struct recorder_options {
+    int fd;
+    uint32_t max_ids;   /* In one sample. */
+    const char *filter; /* As in struct plan. */
+    /* These two must outlive the recorder. */
+    struct quality *quality;
+    const struct event_type *const *types;
+    size_t type_count;
+    /* Writes the events that every chunk repeats. Called on either thread, one call at a time. */
+    void (*on_chunk)(void *context, struct jfr_writer *writer, int64_t ticks);
+    void *context;
+};
+
+struct recorder_progress {
+    uint64_t samples;
+    uint64_t file_bytes;
+    uint64_t flushes;
+    bool failed; /* Nothing more is written. */
+};
+
+struct recorder;
+
+/* Empties the file and writes a first, valid chunk. */
+MUST_CHECK struct recorder *recorder_start(const struct recorder_options *options,
+                                           struct error *err);
+
+struct lanes *recorder_lanes(struct recorder *recorder);
+int recorder_thread_id(const struct recorder *recorder);
+struct recorder_progress recorder_progress(const struct recorder *recorder);
+
+/* What the rest of the agent has used, to be reported with the recorder's own. */
+void recorder_set_other_use(struct recorder *recorder, size_t memory_bytes, int64_t cpu_ns);
+
+/* Writes all there is and ends the chunk. *size is then a length of file that never changes. */
+MUST_CHECK bool recorder_seal(struct recorder *recorder, uint64_t *size, struct error *err);
+
+/* No source may still be writing. Frees the recorder; false says why writing failed, now or
+ * earlier. */
+MUST_CHECK bool recorder_stop(struct recorder *recorder, struct recorder_progress *last,
+                              struct error *err);
+
+#endif

@@ -1,0 +1,227 @@
+/* CPU sampling: each thread has a timer on its own CPU time, and walks its own stack when it
+ * fires. No safepoint is involved, so no code is favoured. */
+#include "agent/sources/cpu_sample.h"
+#include "agent/sources/cpu_signal.h"
+#include "agent/sources/cpu_timer.h"
+#include "agent/vm/threads.h"
+#include "agent/vm/world.h"
+#include "os/thread.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+struct sampled_thread {
+    struct cpu_timer timer;
+    uint64_t written; /* The intervals that samples account for. */
+    int64_t resting_until_ns;
+    int64_t cpu_at_start_ns;
+};
+
+static struct {
+    struct source_run run;
+    struct sampled_thread *threads;
+    struct cpu_timers timers;
+    _Atomic uint32_t highest_index;
+    _Atomic size_t perf_events;
+    _Atomic int64_t stopped_at_ns;
+} cpu;
+
+static bool is_clock(void) {
+    return cpu.timers.event->unit == UNIT_NANOSECONDS;
+}
+
+/* The kernel's frames go in front of the walk. All but the first are return addresses. */
+static void add_kernel_frames(const struct cpu_timer *timer, const struct perf_sample *expiry,
+                              struct stack *stack) {
+    size_t count = min_u64(expiry->address_count, SOURCE_KERNEL_FRAMES);
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t address = perf_event_address(&timer->perf, expiry, i) - (i > 0);
+        stack->ids[stack->count] = sites_intern_kernel(stack->sites, address);
+        stack->count += stack->ids[stack->count] != 0;
+    }
+    stack->capacity = stack->count + cpu.run.plan->depth;
+}
+
+static void walk(struct thread_record *record, const ucontext_t *context, struct stack *stack) {
+    struct registers registers;
+    arch_read_registers(context, &registers);
+    bool is_java;
+    uintptr_t vm_thread = world_current_thread(&is_java);
+    if (!record->vtable && vm_thread)
+        record->vtable = peek_word(vm_thread);
+    walk_stack(cpu.run.world, &registers, is_java ? vm_thread : 0, stack);
+}
+
+/* A long system call holds several expiries, each with its kernel stack and all with one user
+ * stack. */
+static void reuse_walk(const struct stack *walked, uint32_t kernel_count, struct stack *stack) {
+    memcpy(stack->ids + stack->count, walked->ids + kernel_count,
+           (walked->count - kernel_count) * sizeof *stack->ids);
+    stack->count += walked->count - kernel_count;
+    stack->end = walked->end;
+    stack->coarse = walked->coarse;
+    stack->has_gap = walked->has_gap;
+}
+
+void cpu_on_signal(const siginfo_t *info, const ucontext_t *context) {
+    struct thread_record *record = threads_current();
+    if (!record)
+        return;
+    struct sampled_thread *thread = &cpu.threads[record->index];
+    int64_t now_ns = clock_now_ns();
+    bool resting = now_ns < thread->resting_until_ns;
+    struct lane *lane = NULL;
+    struct stack previous = {0};
+    uint32_t previous_kernel_count = 0;
+    struct perf_sample expiry;
+    for (size_t i = 0; cpu_timer_next(&cpu.timers, &thread->timer, info, i, &expiry); i++) {
+        if (resting || thread->timer.intervals <= thread->written)
+            continue;
+        uint64_t copies = thread->timer.intervals - thread->written;
+        thread->written += copies;
+        lane = lane ? lane : lanes_claim(cpu.run.lanes);
+        struct stack stack;
+        struct sample *sample = lane ? lane_begin(lane, &stack) : NULL;
+        if (!sample) {
+            lanes_count_lost(cpu.run.lanes, copies);
+            continue;
+        }
+        add_kernel_frames(&thread->timer, &expiry, &stack);
+        uint32_t kernel_count = stack.count;
+        if (previous.ids)
+            reuse_walk(&previous, previous_kernel_count, &stack);
+        else
+            walk(record, context, &stack);
+        cpu_sample_fill(sample, cpu.run.plan, record, now_ns, copies);
+        lane_commit(lane, sample, &stack);
+        previous = stack;
+        previous_kernel_count = kernel_count;
+    }
+    if (!lane)
+        return;
+    atomic_store_explicit(&record->active, true, memory_order_relaxed);
+    /* Our own time runs the timer too. Leaving the thread as long again for its work keeps a short
+     * interval and a deep stack from stalling it; the weight goes to its next sample. The clock
+     * also runs while the thread is preempted, hence the limit. */
+    int64_t spent_ns = (int64_t)min_u64((uint64_t)(clock_now_ns() - now_ns), NS_PER_MS);
+    thread->resting_until_ns = is_clock() ? now_ns + 2 * spent_ns : 0;
+    lane_release(lane, spent_ns);
+}
+
+/* CPU time that no signal reported still belongs in the totals, under a name that says so. */
+static void write_unsampled(struct thread_record *record, int64_t intervals) {
+    if (intervals <= 0)
+        return;
+    struct lane *lane = lanes_claim(cpu.run.lanes);
+    if (!lane) {
+        lanes_count_lost(cpu.run.lanes, (uint64_t)intervals);
+        return;
+    }
+    struct stack stack;
+    struct sample *sample = lane_begin(lane, &stack);
+    stack.end = WALK_NOT_SAMPLED;
+    cpu_sample_fill(sample, cpu.run.plan, record, clock_now_ns(), (uint64_t)intervals);
+    lane_commit(lane, sample, &stack);
+    lane_release(lane, 0);
+}
+
+static void on_thread_found(struct thread_record *record, int64_t unseen_cpu_ns) {
+    struct sampled_thread *thread = &cpu.threads[record->index];
+    *thread = (struct sampled_thread){.cpu_at_start_ns = thread_cpu_ns(record->tid)};
+    cpu.highest_index = (uint32_t)max_u64(cpu.highest_index, record->index);
+    cpu_timer_arm(&cpu.timers, &thread->timer, record->tid);
+    int cause = errno;
+    cpu.perf_events += thread->timer.kind == CPU_TIMER_PERF;
+    if (thread->timer.kind == CPU_TIMER_POSIX && cpu.timers.use_perf)
+        quality_add(cpu.run.quality, "threads_without_kernel_frames", 1);
+    if (thread->timer.kind == CPU_TIMER_NONE && thread_cpu_ns(record->tid) >= 0) {
+        quality_add(cpu.run.quality, "threads_not_sampled", 1);
+        quality_note(cpu.run.quality, "warning", "some threads could not be sampled: %s",
+                     strerror(cause));
+    }
+    if (is_clock())
+        write_unsampled(record, (unseen_cpu_ns + cpu.timers.interval / 2) / cpu.timers.interval);
+}
+
+static void on_thread_gone(struct thread_record *record) {
+    struct sampled_thread *thread = &cpu.threads[record->index];
+    cpu.perf_events -= thread->timer.kind == CPU_TIMER_PERF;
+    int64_t cpu_ns = thread_cpu_ns(record->tid);
+    cpu_timer_disarm(&cpu.timers, &thread->timer);
+    if (!is_clock() || !cpu.timers.with_kernel || cpu_ns < 0 || thread->cpu_at_start_ns < 0)
+        return;
+    /* Samples trail the clock by up to a tick, and the two clocks differ a little. A shortfall
+     * beyond that means that the thread blocked our signal. */
+    int64_t used_ns = cpu_ns - thread->cpu_at_start_ns;
+    int64_t missing_ns = used_ns - (int64_t)thread->written * cpu.timers.interval;
+    if (cpu.stopped_at_ns)
+        missing_ns -= clock_now_ns() - cpu.stopped_at_ns;
+    if (missing_ns > 2 * (cpu.timers.interval + cpu.timers.tick_ns) + used_ns / 50)
+        write_unsampled(record, missing_ns / cpu.timers.interval);
+}
+
+static bool is_wanted(const struct source_run *run) {
+    return run->plan->cpu && run->world;
+}
+
+static bool check(const struct source_run *run, struct error *err) {
+    return cpu_timers_choose(&cpu.timers, run->plan, err);
+}
+
+static bool start(const struct source_run *run, struct error *err) {
+    cpu.timers.signal = cpu_signal_claim(err);
+    if (!cpu.timers.signal)
+        return false;
+    void *threads = mmap(NULL, THREADS_MAX * sizeof *cpu.threads, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (threads == MAP_FAILED)
+        return error_errno(err, "no memory for the CPU timers");
+    madvise(threads, THREADS_MAX * sizeof *cpu.threads, MADV_NOHUGEPAGE);
+    cpu.threads = threads;
+    cpu.run = *run;
+    cpu.highest_index = 0;
+    cpu.stopped_at_ns = 0;
+    quality_note(run->quality, "cpu_engine", "%s",
+                 cpu.timers.use_perf ? "perf events" : "thread CPU timers");
+    quality_level(run->quality, is_clock() ? "cpu_interval_ns" : "counter_interval",
+                  cpu.timers.interval);
+    if (cpu.timers.why_no_perf[0])
+        quality_note(run->quality, "kernel_frames", "unavailable: %s", cpu.timers.why_no_perf);
+    if (cpu.timers.use_perf && !cpu.timers.with_kernel)
+        quality_note(run->quality, "warning", "%s is counted in user code only: %s",
+                     run->plan->cpu->name, cpu.timers.why_no_perf);
+    cpu_signal_open();
+    return true;
+}
+
+static size_t tick(void) {
+    if (!cpu_signal_is_ours())
+        quality_note(cpu.run.quality, "warning",
+                     "other code in the JVM took over signal %d, so samples may be missing; a new "
+                     "recording will use another signal",
+                     cpu.timers.signal);
+    return cpu.highest_index * sizeof *cpu.threads + cpu.perf_events * PERF_EVENT_MEMORY_BYTES;
+}
+
+static void stop(void) {
+    cpu.stopped_at_ns = clock_now_ns();
+    cpu_signal_close();
+}
+
+static void release(void) {
+    munmap(cpu.threads, THREADS_MAX * sizeof *cpu.threads);
+    cpu.threads = NULL;
+}
+
+const struct source SOURCE_CPU = {
+    .name = "cpu",
+    .events = LIST(const struct event_type *const, &CPU_TIME_SAMPLE, &CPU_COUNTER_SAMPLE),
+    .is_wanted = is_wanted,
+    .check = check,
+    .start = start,
+    .on_thread_found = on_thread_found,
+    .on_thread_gone = on_thread_gone,
+    .tick = tick,
+    .stop = stop,
+    .release = release,
+};

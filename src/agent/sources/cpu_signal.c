@@ -1,0 +1,84 @@
+#include "agent/sources/cpu_signal.h"
+
+#include "os/clock.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+/* Not SIGPROF, which async-profiler and JFR's CPU sampler want. Not a real-time signal: when those
+ * overflow their queue, perf sends SIGIO instead, which kills. SIGURG is ignored by default, so a
+ * stray one does no harm even if somebody resets our handler. */
+static const int CANDIDATES[] = {SIGURG, SIGSTKFLT, SIGPWR};
+
+enum { GATE_OPEN = 1, ONE_HANDLER = 2 };
+
+static _Atomic uint32_t gate;
+static int claimed;
+
+static bool blocks_faults(const ucontext_t *context) {
+    uint64_t mask;
+    memcpy(&mask, &context->uc_sigmask, sizeof mask);
+    return mask & (UINT64_C(1) << (SIGSEGV - 1) | UINT64_C(1) << (SIGBUS - 1));
+}
+
+/* A fault that is blocked kills the process. The mask is put back when the handler returns. */
+static NOINLINE void unblock_faults(void) {
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+}
+
+SIGNAL_SAFE void cpu_signal_handle(int number, siginfo_t *info, void *context);
+
+void cpu_signal_handle(int number, siginfo_t *info, void *context) {
+    (void)number;
+    /* A signal that a process sent is not from our timers. Nobody else handled it before us. */
+    if (info->si_code <= 0 && info->si_code != SI_TIMER)
+        return;
+    if (atomic_fetch_add(&gate, ONE_HANDLER) & GATE_OPEN) {
+        int saved_errno = errno;
+        if (UNLIKELY(blocks_faults(context)))
+            unblock_faults();
+        cpu_on_signal(info, context);
+        errno = saved_errno;
+    }
+    atomic_fetch_sub(&gate, ONE_HANDLER);
+}
+
+bool cpu_signal_is_ours(void) {
+    struct sigaction action;
+    return claimed && sigaction(claimed, NULL, &action) == 0 &&
+           action.sa_sigaction == cpu_signal_handle;
+}
+
+int cpu_signal_claim(struct error *err) {
+    if (cpu_signal_is_ours())
+        return claimed;
+    for (size_t i = 0; i < COUNT_OF(CANDIDATES); i++) {
+        struct sigaction action;
+        if (sigaction(CANDIDATES[i], NULL, &action) != 0 ||
+            (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN))
+            continue;
+        action = (struct sigaction){.sa_sigaction = cpu_signal_handle,
+                                    .sa_flags = SA_SIGINFO | SA_RESTART};
+        sigemptyset(&action.sa_mask);
+        if (sigaction(CANDIDATES[i], &action, NULL) == 0)
+            return claimed = CANDIDATES[i];
+    }
+    error_set(err, ERR_UNSUPPORTED,
+              "the application handles SIGURG, SIGSTKFLT and SIGPWR, and the sampler needs one of "
+              "them; use -e safepoint");
+    return 0;
+}
+
+void cpu_signal_open(void) {
+    atomic_fetch_or(&gate, GATE_OPEN);
+}
+
+void cpu_signal_close(void) {
+    atomic_fetch_and(&gate, ~(uint32_t)GATE_OPEN);
+    while (gate != 0)
+        clock_sleep_ns(100 * NS_PER_US);
+}

@@ -1,0 +1,55 @@
+/* One thread's timer: a perf event, or a POSIX timer on its CPU clock.
+ *
+ * Either way the first sample comes after a random part of the interval, so that threads which use
+ * less than an interval in all still get their share. And either way a signal stands for however
+ * many intervals have passed, so that none is lost when signals merge or come late. */
+#ifndef IJEN_AGENT_SOURCES_CPU_TIMER_H
+#define IJEN_AGENT_SOURCES_CPU_TIMER_H
+
+#include "base/error.h"
+#include "os/perf_event.h"
+#include "schema/plan.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+/* What all the timers of a recording share. */
+struct cpu_timers {
+    const struct cpu_event *event;
+    int64_t interval;
+    int signal;
+    bool use_perf;
+    bool with_kernel;
+    size_t perf_budget; /* Perf events that may still be opened. */
+    int64_t tick_ns;    /* The scheduler's, on which POSIX CPU timers fire. */
+    uint64_t random;
+    char why_no_perf[160];
+};
+
+enum cpu_timer_kind { CPU_TIMER_NONE, CPU_TIMER_PERF, CPU_TIMER_POSIX };
+
+struct cpu_timer {
+    _Atomic uint8_t kind;
+    bool has_fired;
+    int posix_id;
+    struct perf_event perf;
+    uint64_t perf_position;
+    uint64_t first_count; /* The counter at the first sample. */
+    uint64_t intervals;   /* That have passed so far. */
+};
+
+/* Chooses the kind of timer for the plan, by trying it on the calling thread. */
+MUST_CHECK bool cpu_timers_choose(struct cpu_timers *timers, const struct plan *plan,
+                                  struct error *err);
+
+/* One call at a time. Leaves the kind CPU_TIMER_NONE, and errno set, when neither is to be had. */
+void cpu_timer_arm(struct cpu_timers *timers, struct cpu_timer *timer, int tid);
+void cpu_timer_disarm(struct cpu_timers *timers, struct cpu_timer *timer);
+
+/* On the timer's thread: takes the next expiry that the signal announced, and advances
+ * timer->intervals. `index` counts the calls for this signal. Only perf's have kernel addresses. */
+SIGNAL_SAFE MUST_CHECK bool cpu_timer_next(const struct cpu_timers *timers, struct cpu_timer *timer,
+                                           const siginfo_t *info, size_t index,
+                                           struct perf_sample *out);
+
+#endif

@@ -1,0 +1,84 @@
+#include "agent/vm/births.h"
+
+#include "agent/vm/vm.h"
+#include "symbols/imports.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef void *(*thread_routine)(void *);
+typedef int (*thread_creator)(pthread_t *, const pthread_attr_t *, thread_routine, void *);
+
+struct start {
+    thread_routine routine;
+    void *argument;
+};
+
+static struct {
+    const struct births_watcher *_Atomic watcher;
+    _Atomic uintptr_t next_creator;
+    pthread_key_t exit_key;
+    bool has_exit_key;
+    pid_t pid;
+} births;
+
+/* A forked child has our locks in whatever state they were, and none of our threads. */
+static const struct births_watcher *current_watcher(void) {
+    const struct births_watcher *watcher = births.watcher;
+    return watcher && getpid() == births.pid ? watcher : NULL;
+}
+
+static void on_thread_exit(void *unused) {
+    (void)unused;
+    const struct births_watcher *watcher = current_watcher();
+    if (watcher)
+        watcher->on_exit();
+}
+
+void births_follow_self(void) {
+    if (births.has_exit_key)
+        pthread_setspecific(births.exit_key, &births);
+}
+
+static NOINLINE struct start announce(struct start *request) {
+    struct start start = *request;
+    free(request);
+    const struct births_watcher *watcher = current_watcher();
+    if (watcher) {
+        births_follow_self();
+        watcher->on_birth();
+    }
+    return start;
+}
+
+/* The call is a tail call, so that no frame of ours stays at the root of the thread's stacks. */
+static void *run_thread(void *request) {
+    struct start start = announce(request);
+    return start.routine(start.argument);
+}
+
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
+                         thread_routine routine, void *argument) {
+    thread_creator create = (thread_creator)births.next_creator;
+    struct start *request = births.watcher ? malloc(sizeof *request) : NULL;
+    if (!request)
+        return create(thread, attributes, routine, argument);
+    *request = (struct start){routine, argument};
+    int failure = create(thread, attributes, run_thread, request);
+    if (failure)
+        free(request);
+    return failure;
+}
+
+void births_watch(const struct births_watcher *watcher) {
+    if (watcher && !births.pid) {
+        births.pid = getpid();
+        births.has_exit_key = pthread_key_create(&births.exit_key, on_thread_exit) == 0;
+        bool redirected = imports_redirect(vm_library_address(), "pthread_create",
+                                           (uintptr_t)create_thread, &births.next_creator);
+        (void)redirected; /* Without it, threads are found a tick later. */
+    }
+    births.watcher = watcher;
+}

@@ -1,0 +1,136 @@
+#include "agent/vm/precision.h"
+
+#include "agent/vm/vm.h"
+#include "os/clock.h"
+#include "symbols/symbol_table.h"
+
+__asm__(".pushsection .rodata\n"
+        "TRIGGER_CLASS: .incbin \"ijen/agent/Trigger.class\"\n"
+        "TRIGGER_CLASS_END:\n"
+        ".popsection");
+extern const unsigned char TRIGGER_CLASS[] __attribute__((visibility("hidden")));
+extern const unsigned char TRIGGER_CLASS_END[] __attribute__((visibility("hidden")));
+
+#define POLL_NS (50 * NS_PER_MS)
+enum { QUIET_POLLS = 4, QUIET_COMPILATIONS = 2 };
+
+static struct {
+    bool flag_is_set;
+    jclass trigger;
+} state;
+
+static bool set_flag(void) {
+    volatile bool *flag = vmstructs_flag(vm_structs(), "DebugNonSafepoints");
+    if (flag)
+        *flag = true;
+    return flag != NULL;
+}
+
+void precision_at_launch(void) {
+    state.flag_is_set = set_flag();
+}
+
+/* The flag's value does not tell: another profiler may have set it long after the start. */
+static bool flag_was_on_command_line(void) {
+    struct vmstructs_field array;
+    struct vmstructs_field count;
+    bool value = false;
+    if (!vm_flag_get("DebugNonSafepoints", &value) || !value ||
+        !vmstructs_field(vm_structs(), "Arguments::_jvm_args_array", &array) ||
+        !vmstructs_field(vm_structs(), "Arguments::_num_jvm_args", &count))
+        return false;
+    for (size_t i = 0; i < peek_u32(count.place); i++) {
+        if (peek_starts_with(peek_word(peek_word(array.place) + i * sizeof(char *)),
+                             "-XX:+DebugNonSafepoints"))
+            return true;
+    }
+    return false;
+}
+
+static bool define_trigger(void) {
+    JNIEnv *jni = vm_jni();
+    jvmtiCapabilities wanted = {.can_redefine_classes = 1};
+    if (state.trigger)
+        return true;
+    if ((*vm_jvmti())->AddCapabilities(vm_jvmti(), &wanted) != JVMTI_ERROR_NONE)
+        return false;
+    jclass local = (*jni)->DefineClass(jni, NULL, NULL, (const jbyte *)TRIGGER_CLASS,
+                                       (jsize)(TRIGGER_CLASS_END - TRIGGER_CLASS));
+    (*jni)->ExceptionClear(jni);
+    state.trigger = local ? (*jni)->NewGlobalRef(jni, local) : NULL;
+    (*jni)->DeleteLocalRef(jni, local);
+    return state.trigger != NULL;
+}
+
+static bool discard_compiled_code(const struct walk_world *world, int64_t *pause_ns) {
+    if (!define_trigger())
+        return false;
+    /* This is false in any JVM before JDK 22 until its first redefinition, which sets it again. It
+     * starts out true since JDK-8324241, and when another agent was there at launch. */
+    const struct library *libjvm = &world->libraries.resident[LIBRARY_JVM];
+    volatile bool *recorded = (bool *)symbol_find_variable(
+        (const char *)libjvm->path, libjvm->base,
+        "_ZN11JvmtiExport30_all_dependencies_are_recordedE", sizeof(bool));
+    bool was_recorded = recorded && *recorded;
+    if (was_recorded)
+        *recorded = false;
+    jvmtiClassDefinition same = {state.trigger, (jint)(TRIGGER_CLASS_END - TRIGGER_CLASS),
+                                 TRIGGER_CLASS};
+    int64_t start_ns = clock_now_ns();
+    bool redefined = (*vm_jvmti())->RedefineClasses(vm_jvmti(), 1, &same) == JVMTI_ERROR_NONE;
+    *pause_ns = clock_now_ns() - start_ns;
+    if (was_recorded)
+        *recorded = true;
+    return redefined;
+}
+
+static struct precision coarse(const char *why) {
+    return (struct precision){PRECISION_COARSE, why};
+}
+
+struct precision precision_improve(struct walk_world *world, bool gentle) {
+    if (!state.flag_is_set) {
+        bool from_launch = flag_was_on_command_line();
+        state.flag_is_set = set_flag();
+        if (!state.flag_is_set) {
+            world->coarse_compile_id = UINT32_MAX;
+            return coarse("this JVM has no DebugNonSafepoints flag");
+        }
+        if (!from_launch)
+            world->coarse_compile_id = code_cache_census(&world->vm, 0).newest_compile_id;
+    }
+    struct code_cache_census old = {0};
+    if (world->coarse_compile_id)
+        old = code_cache_census(&world->vm, world->coarse_compile_id);
+    if (old.methods == 0)
+        return (struct precision){PRECISION_EXACT};
+    if (gentle)
+        return coarse("--gentle leaves compiled code as it is");
+    /* Discarded code is freed only later, and HotSpot stops compiling when the cache is full. */
+    struct code_cache_census all = code_cache_census(&world->vm, UINT32_MAX);
+    if (all.free_bytes < all.method_bytes / 2 * 3)
+        return coarse("the code cache has too little room to compile everything again");
+
+    struct precision result = {PRECISION_RECOMPILING, NULL, all.methods};
+    if (!discard_compiled_code(world, &result.pause_ns))
+        return coarse("the JVM refused to redefine a class");
+    if (code_cache_census(&world->vm, world->coarse_compile_id).methods > old.methods / 2)
+        return coarse("this JVM cannot be made to compile its code again, as libjvm.so has no "
+                      "symbol table");
+    /* Methods that were only queued had their ids already, and are compiled with the flag. */
+    world->coarse_compile_id = 0;
+    return result;
+}
+
+bool precision_await_compilers(const struct walk_world *world, int64_t limit_ns) {
+    int64_t deadline_ns = clock_now_ns() + limit_ns;
+    uint32_t newest[QUIET_POLLS];
+    for (size_t poll = 0; vm_is_alive() && clock_now_ns() < deadline_ns; poll++) {
+        uint32_t now = code_cache_census(&world->vm, 0).newest_compile_id;
+        if (poll >= QUIET_POLLS && now <= newest[poll % QUIET_POLLS] + QUIET_COMPILATIONS)
+            return true;
+        newest[poll % QUIET_POLLS] = now;
+        clock_sleep_ns(POLL_NS);
+    }
+    return false;
+}
