@@ -1,0 +1,144 @@
+/* The three functions by which the JVM calls the agent. */
+#include "agent/session/console.h"
+#include "agent/session/library.h"
+#include "agent/session/request.h"
+#include "agent/session/server.h"
+#include "agent/vm/vm.h"
+#include "os/destination.h"
+#include "schema/control.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef jint(JNICALL *entry_point)(JavaVM *java_vm, char *text, void *reserved);
+
+static struct {
+    pthread_mutex_t lock; /* Java code can load agents too, from any thread. */
+    bool has_vm;
+    struct options *at_launch; /* From Agent_OnLoad until the JVM is ready. */
+} agent = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* A JVM whose owner forbade attaching gets no other way in from us. */
+static int listen_if_allowed(void) {
+    bool forbidden = false;
+    return vm_flag_get("DisableAttachMechanism", &forbidden) && forbidden ? 0 : server_listen();
+}
+
+static void on_ready(void) {
+    pthread_mutex_lock(&agent.lock);
+    struct error err;
+    /* A recording to a file needs no socket, and `ijen` explains its absence when it matters. */
+    bool running = server_start(&err);
+    if (!running || !request_run(agent.at_launch, &err))
+        console_say("%s; the application runs on, unprofiled", err.message);
+    int cause = running ? listen_if_allowed() : 0;
+    if (cause != 0 && !agent.at_launch->file[0])
+        console_say("cannot listen in /tmp (%s), so `ijen` cannot reach this JVM; make /tmp "
+                    "writable",
+                    strerror(cause));
+    free(agent.at_launch);
+    agent.at_launch = NULL;
+    pthread_mutex_unlock(&agent.lock);
+}
+
+static const struct vm_lifecycle LIFECYCLE = {.on_ready = on_ready, .on_death = server_shut_down};
+
+static struct options *parse(const char *text, struct error *err) {
+    struct options *options = calloc(1, sizeof *options);
+    if (!options) {
+        error_set(err, ERR_LIMIT, "out of memory");
+        return NULL;
+    }
+    if (options_add_text(options, text ? text : "", err) && options_finish(options, err)) {
+        if (options->action != ACTION_NONE || !options->text[0])
+            return options;
+        error_set(err, ERR_USAGE, "the options '%s' say nothing to do; put `start,` before them",
+                  text);
+    }
+    free(options);
+    return NULL;
+}
+
+/* Tries the output now, while a bad path can still stop the launch. It is not kept open, so that a
+ * JVM that then fails to start leaves no empty file. */
+static bool check_launch(const struct options *options, struct error *err) {
+    if (options->action != ACTION_START && options->action != ACTION_NONE)
+        return error_set(err, ERR_USAGE, "at launch the only action is `start`");
+    if (!options->file[0] || options->optional)
+        return true;
+    struct destination output;
+    if (!destination_open(&output, options->file, getpid(), err))
+        return false;
+    destination_abandon(&output);
+    return true;
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *java_vm, char *text, void *reserved) {
+    entry_point earlier = (entry_point)library_find_in_earlier_copy("Agent_OnLoad");
+    if (earlier)
+        return earlier(java_vm, text, reserved);
+    library_path(); /* Resolved while a relative path still means what it did. */
+    struct error err;
+    struct options *options = parse(text, &err);
+    if (!options || !check_launch(options, &err) ||
+        !(agent.has_vm || vm_init(java_vm, true, &LIFECYCLE, &err))) {
+        console_say("%s", err.message);
+        free(options);
+        return JNI_ERR;
+    }
+    agent.has_vm = true;
+    /* As with the JVM's own options the last wins, so the command line beats JAVA_TOOL_OPTIONS. */
+    if (agent.at_launch && agent.at_launch->action == ACTION_START)
+        console_say("the agent is named twice; only its last options count");
+    free(agent.at_launch);
+    agent.at_launch = options;
+    return JNI_OK;
+}
+
+/* HotSpot answers an attach some time before it can run an agent. */
+static bool is_vm_live(JavaVM *java_vm) {
+    jvmtiEnv *jvmti = vm_jvmti();
+    jvmtiPhase phase = JVMTI_PHASE_LIVE;
+    if (!agent.has_vm) {
+        jint status = (*java_vm)->GetEnv(java_vm, (void **)&jvmti, JVMTI_VERSION_1_2);
+        if (status != JNI_OK)
+            return status != JNI_EDETACHED; /* vm_init reports any other failure. */
+    }
+    (*jvmti)->GetPhase(jvmti, &phase);
+    if (!agent.has_vm)
+        (*jvmti)->DisposeEnvironment(jvmti);
+    return phase == JVMTI_PHASE_LIVE;
+}
+
+static jint attach(JavaVM *java_vm, const struct options *options, struct error *err) {
+    if (!is_vm_live(java_vm))
+        return LOAD_TOO_EARLY;
+    agent.has_vm = agent.has_vm || vm_init(java_vm, false, &LIFECYCLE, err);
+    if (!agent.has_vm || !server_start(err))
+        return LOAD_FAILED;
+    int cause = listen_if_allowed();
+    if (cause != 0 && options->action == ACTION_NONE)
+        return LOAD_ERRNO_BASE + cause;
+    return request_run(options, err) ? LOAD_OK : LOAD_FAILED;
+}
+
+JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *java_vm, char *text, void *reserved) {
+    entry_point earlier = (entry_point)library_find_in_earlier_copy("Agent_OnAttach");
+    if (earlier)
+        return earlier(java_vm, text, reserved);
+    struct error err;
+    struct options *options = parse(text, &err);
+    pthread_mutex_lock(&agent.lock);
+    jint result = options ? attach(java_vm, options, &err) : LOAD_FAILED;
+    pthread_mutex_unlock(&agent.lock);
+    if (result == LOAD_FAILED)
+        console_say("%s", err.message);
+    free(options);
+    return result;
+}
+
+JNIEXPORT void JNICALL Agent_OnUnload(JavaVM *java_vm) {
+    (void)java_vm;
+    server_shut_down();
+}
