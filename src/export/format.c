@@ -4,10 +4,11 @@
 
 #include <strings.h>
 
+extern const struct export_format export_html, export_svg;
 extern const struct export_format export_collapsed, export_tree, export_text, export_csv;
 
 const struct export_format *const EXPORT_FORMATS[] = {
-    &export_collapsed, &export_tree, &export_text, &export_csv, NULL,
+    &export_html, &export_svg, &export_collapsed, &export_tree, &export_text, &export_csv, NULL,
 };
 
 static const struct export_format *by_extension(const char *path) {

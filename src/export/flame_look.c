@@ -1,0 +1,35 @@
+#include "export/flame_look.h"
+
+const struct look KIND_LOOKS[KIND_LOOK_COUNT] = {
+    {"compiled", "Compiled", "Java, compiled by the optimising JIT", "#64cb9f"},
+    {"inlined", "Inlined", "Java, compiled into its caller", "#c0f0ee"},
+    {"c1", "C1", "Java, compiled by the quick first-tier JIT", "#8c9cf6"},
+    {"interpreted", "Interpreted", "Java, run by the interpreter", "#bbaddc"},
+    {"cpp", "C++", "The JVM itself, or a C++ library", "#f4df96"},
+    {"native", "Native", "A native method, a C library or one of the JVM's stubs", "#f3a84c"},
+    {"kernel", "Kernel", "The operating system", "#dc6e62"},
+    [LOOK_PLAIN] = {"plain", "Other", "Not code, or of no known kind", "#e3e6eb"},
+};
+
+const struct look ANY_KIND_LOOK = {"any-kind", .fill = "#f3c585"};
+
+const struct look VERDICT_LOOKS[VERDICT_LOOK_COUNT] = {
+    [VERDICT_NEW] = {"new", "New", "Only in the second recording", "#c22f3d", true},
+    [VERDICT_GREW] = {"grew", "Grew", "Costs more, by more than the noise", "#f59c8e"},
+    [VERDICT_SAME] = {"same", "Within noise", "Two runs of one program can differ this much",
+                      "#e3e6eb"},
+    [VERDICT_SHRANK] = {"shrank", "Shrank", "Costs less, by more than the noise", "#8dbcf0"},
+    [VERDICT_GONE] = {"gone", "Gone", "Only in the first recording", "#2563b8", true},
+};
+
+unsigned look_of_frame(const struct model *model, struct frame frame) {
+    static const unsigned PLACES[FRAME_KIND_COUNT] = {
+        [FRAME_COMPILED] = 0, [FRAME_INLINED] = 1, [FRAME_C1] = 2,     [FRAME_INTERPRETED] = 3,
+        [FRAME_CPP] = 4,      [FRAME_NATIVE] = 5,  [FRAME_KERNEL] = 6,
+    };
+    const struct method *method = model_method(model, frame.method);
+    bool is_marker = method->origin == METHOD_NATIVE && method->label[0] == '[';
+    if (method->origin == METHOD_SYNTHETIC || is_marker || frame.kind >= FRAME_KIND_COUNT)
+        return LOOK_PLAIN;
+    return PLACES[frame.kind];
+}
