@@ -3,7 +3,7 @@
 #include "import/input.h"
 #include "import/mapping.h"
 
-enum { SEARCH_STEP_BYTES = 4 * 1024 * 1024 };
+enum { SEARCH_STEP_BYTES = 4 * 1024 * 1024, MAX_DAMAGED_START_BYTES = 128 * 1024 * 1024 };
 
 /* The offset of the next valid header at or after `from`, or the size of the file. */
 static size_t find_header(struct bytes file, size_t from) {
@@ -53,4 +53,9 @@ void input_add_chunks(struct recording *recording, const char *path, struct byte
         }
         mapping_drop_pages((struct bytes){file.data + at, end - at});
     }
+}
+
+bool input_has_later_chunk(struct bytes file) {
+    file.size = min_u64(file.size, MAX_DAMAGED_START_BYTES);
+    return find_header(file, 0) < file.size;
 }

@@ -9,4 +9,7 @@ MUST_CHECK bool input_add_path(struct recording *recording, const char *path, st
 /* Appends the chunks in mapped JFR data of format 1 or 2, and warns of what lies between them. */
 void input_add_chunks(struct recording *recording, const char *path, struct bytes file);
 
+/* Whether a file that does not start as JFR has a chunk further on: only its start is damaged. */
+bool input_has_later_chunk(struct bytes file);
+
 #endif

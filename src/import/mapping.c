@@ -30,7 +30,7 @@ static const char *temporary_folder(void) {
     return folder && *folder ? folder : "/tmp";
 }
 
-static bool refuse_spool(struct error *err) {
+bool mapping_refuse_spool(struct error *err) {
     error_errno(err, "cannot write a temporary file in %s", temporary_folder());
     return error_append(err, "; set TMPDIR to a folder with room");
 }
@@ -41,7 +41,7 @@ FILE *mapping_spool(struct error *err) {
     int fd = mkstemp(path);
     FILE *spool = fd >= 0 ? fdopen(fd, "w+") : NULL;
     if (!spool)
-        refuse_spool(err);
+        mapping_refuse_spool(err);
     if (fd >= 0)
         unlink(path);
     if (fd >= 0 && !spool)
@@ -53,7 +53,7 @@ FILE *mapping_spool(struct error *err) {
 bool mapping_add_spool(struct recording *recording, FILE *spool, struct bytes *out,
                        struct error *err) {
     bool ok = fflush(spool) == 0 && !ferror(spool) ? mapping_add(recording, fileno(spool), out, err)
-                                                   : refuse_spool(err);
+                                                   : mapping_refuse_spool(err);
     fclose(spool);
     return ok;
 }

@@ -16,6 +16,9 @@ void mapping_drop_pages(struct bytes bytes);
 /* A nameless temporary file in $TMPDIR or /tmp. */
 MUST_CHECK FILE *mapping_spool(struct error *err);
 
+/* Words the error of a failed write to a spool. Returns false. */
+bool mapping_refuse_spool(struct error *err);
+
 /* Maps what was written to a spool, and closes it either way. */
 MUST_CHECK bool mapping_add_spool(struct recording *recording, FILE *spool, struct bytes *out,
                                   struct error *err);

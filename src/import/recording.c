@@ -27,6 +27,7 @@ void recording_lose(struct recording *recording, const char *path, uint64_t size
         error_prefix(&recording->first_loss, "%s", path);
         error_append(&recording->first_loss, "; no part of the input is whole");
     }
+    recording->losses++;
     recording->lost_bytes += size;
     if (size > 0)
         recording_warn(recording, "%s: %s; %s lost, the rest was read", path, cause->message,

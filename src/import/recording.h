@@ -37,6 +37,7 @@ struct recording {
     /* Private. */
     ARRAY(struct bytes) mappings;
     struct error first_loss;
+    uint64_t losses;
     struct arena arena;
 };
 

@@ -7,6 +7,7 @@
 #define ASYNC_DEFAULT_WALL_NS (50 * NS_PER_MS)
 
 static const char SETTING[] = "jdk.ActiveSetting";
+static const char LEGACY_SETTING[] = "recordings/recording_setting";
 static const char DATADOG_CONFIG[] = "datadog.DatadogProfilerConfig";
 
 static bool is(const char *a, const char *b) {
@@ -14,7 +15,8 @@ static bool is(const char *a, const char *b) {
 }
 
 static bool holds_settings(const struct jfr_type *type) {
-    return type->event_count > 0 && (is(type->name, SETTING) || is(type->name, DATADOG_CONFIG));
+    return type->event_count > 0 && (is(type->name, SETTING) || is(type->name, LEGACY_SETTING) ||
+                                     is(type->name, DATADOG_CONFIG));
 }
 
 bool timers_are_in(const struct jfr_chunk *chunk) {
@@ -66,8 +68,10 @@ struct timers timers_read(struct jfr_chunk *chunk) {
         jfr_text(jfr_get(setting, "name"), &name);
         jfr_text(jfr_get(setting, "value"), &value);
         uint64_t id = (uint64_t)jfr_integer_or(jfr_get(setting, "id"), 0);
-        apply_setting(&timers, samples && id == samples->id, buffer_text(&name),
-                      buffer_text(&value));
+        bool is_for_samples = samples && id == samples->id;
+        if (is_for_samples && jfr_integer(jfr_get(setting, "period"), &timers.interval))
+            timers.is_known = true; /* Format 0.9 has all of a type's settings in one event. */
+        apply_setting(&timers, is_for_samples, buffer_text(&name), buffer_text(&value));
     }
     free(wanted);
     buffer_free(&name);

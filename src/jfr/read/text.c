@@ -12,6 +12,7 @@ static const struct {
 } NAMING_FIELDS[] = {
     {"java.lang.Thread", {"javaName", "osName"}},
     {"jdk.types.ClassLoader", {"type", "name"}},
+    {"jdk.types.JavaThread", {"thread"}}, /* Format 0.9. */
     {"jdk.types.ThreadGroup", {"name"}},
     {"jdk.types.Module", {"name"}},
     {"jdk.types.Package", {"name"}},
