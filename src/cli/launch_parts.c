@@ -2,10 +2,12 @@
 
 #include "attach/link.h"
 #include "cli/delivery.h"
+#include "jfr/read/header.h"
 #include "os/destination.h"
 #include "os/file.h"
 
 #include <dirent.h>
+#include <endian.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,12 +58,45 @@ static void stop_writer(int part_fd, const char *name) {
     link_close(&link);
 }
 
+static void put_be64(uint8_t *at, uint64_t value) {
+    value = htobe64(value);
+    memcpy(at, &value, sizeof value);
+}
+
+/* The JDK's reader takes a constant from the chunk before when that has one with the same id
+ * (ChunkParser.fillConstantPools), and every JVM counts from 1. A chunk with no constants in
+ * between makes it forget. This one is the part's own header and metadata, which the agent writes
+ * first, and an empty checkpoint. */
+static bool append_separator(int part_fd, int joined_fd) {
+    enum { SIZE_AT = 8, CHECKPOINT_AT = 16, DURATION_AT = 40, MAX_VARINT_BYTES = 4 };
+    static const uint8_t CHECKPOINT[7] = {sizeof CHECKPOINT, 1}; /* Its size and type, then 0s. */
+    uint8_t start[JFR_HEADER_BYTES + MAX_VARINT_BYTES];
+    if (pread(part_fd, start, sizeof start, 0) != sizeof start)
+        return false;
+    uint64_t end = JFR_HEADER_BYTES;
+    for (size_t i = 0; i < MAX_VARINT_BYTES; i++) {
+        end += (uint64_t)(start[JFR_HEADER_BYTES + i] & 0x7f) << (7 * i);
+        if (start[JFR_HEADER_BYTES + i] < 0x80)
+            break;
+    }
+    put_be64(start + SIZE_AT, end + sizeof CHECKPOINT);
+    put_be64(start + CHECKPOINT_AT, end);
+    put_be64(start + DURATION_AT, 0);
+    off_t at = (off_t)file_size(joined_fd);
+    return file_copy(part_fd, end, joined_fd) &&
+           file_write_all(joined_fd, (struct bytes){CHECKPOINT, sizeof CHECKPOINT}) &&
+           pwrite(joined_fd, start, JFR_HEADER_BYTES, at) == JFR_HEADER_BYTES;
+}
+
 static bool append_part(int folder_fd, const char *name, int joined_fd) {
     int part_fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC);
     if (part_fd < 0)
         return false;
     stop_writer(part_fd, name);
-    bool copied = file_copy(part_fd, delivery_whole_size(part_fd), joined_fd);
+    uint64_t size = delivery_whole_size(part_fd);
+    bool copied =
+        (size == 0 || file_size(joined_fd) == 0 || append_separator(part_fd, joined_fd)) &&
+        file_copy(part_fd, size, joined_fd);
     file_close(&part_fd);
     return copied;
 }

@@ -7,6 +7,7 @@
 const struct output_format OUTPUT_FORMATS[] = {
     {.name = "jfr", .extensions = {".jfr"}, .is_recording = true, .is_binary = true},
     {.name = "html", .alias = "flamegraph", .extensions = {".html", ".htm"}},
+    {.name = "svg", .extensions = {".svg"}},
     {.name = "collapsed", .extensions = {".collapsed", ".folded"}},
     {.name = "tree", .extensions = {".tree"}},
     {.name = "text", .alias = "flat", .extensions = {".txt", ".text"}},
