@@ -80,6 +80,7 @@ static struct group group_at(const struct builder *builder, size_t from) {
             group.box.frame = frame;
     }
     group.box.width = width_of(builder, group.box.sides);
+    group.box.inlined = by_kind[FRAME_INLINED] / group.box.width;
     return group;
 }
 

@@ -7,10 +7,11 @@
 /* One comparison in this many, of two runs of one program, may show a change by chance. */
 #define FALSE_ALARM_ODDS 100
 
-/* docs/diff.md gives the runs that these come from. A method's own cost drifts more than its
- * total, because the JIT's choice of what to inline moves cost between it and its callees. */
-#define TOTAL_DRIFT 0.15
-#define SELF_DRIFT 0.30
+/* These cover the runs that docs/diff.md describes. A method's own cost drifts more than its total,
+ * because it trades samples with its callees as well as with its caller. */
+#define DRIFT 0.10
+#define INLINED_DRIFT 0.25
+#define SELF_DRIFT_FACTOR 1.5
 
 #define JIT_THREADS "*CompilerThre*" /* The kernel cuts names to 15 bytes. */
 
@@ -140,13 +141,20 @@ static void count_sample(void *context, const struct sample *sample) {
     struct estimate estimate = estimate_of(sample);
     estimate_add(&tally->comparison->totals[tally->side], estimate);
     tally->samples++;
+    const struct frame *frames = sample->stack.frames;
     for (uint32_t i = 0; i < sample->stack.depth; i++) {
-        struct compared_method *method = row_of(tally, sample->stack.frames[i]);
-        if (method->last_sample != tally->samples)
-            estimate_add(&method->total[tally->side], estimate);
-        method->last_sample = tally->samples;
-        if (i + 1 == sample->stack.depth)
+        struct compared_method *method = row_of(tally, frames[i]);
+        bool is_leaf = i + 1 == sample->stack.depth;
+        if (is_leaf)
             estimate_add(&method->self[tally->side], estimate);
+        if (method->last_sample == tally->samples)
+            continue;
+        method->last_sample = tally->samples;
+        estimate_add(&method->total[tally->side], estimate);
+        if (frames[i].kind == FRAME_INLINED)
+            method->inlined_weight[tally->side] += estimate.weight;
+        if (frames[i].kind == FRAME_INLINED || (!is_leaf && frames[i + 1].kind == FRAME_INLINED))
+            method->inlining_weight[tally->side] += estimate.weight;
     }
 }
 
@@ -188,7 +196,8 @@ static bool set_scale(struct comparison *comparison, struct error *err) {
                                   (double)query_duration_ns(comparison->queries[side]);
         noise->grain[side] = totals[side].variance / totals[side].weight * noise->scale[side];
     }
-    noise->drift = TOTAL_DRIFT;
+    noise->drift = DRIFT;
+    noise->inlined_drift = INLINED_DRIFT;
     /* Each method is tested twice: alone, and with its callees. */
     noise->z = noise_z_for(2 * (double)comparison->methods.count, FALSE_ALARM_ODDS);
     return true;
@@ -205,12 +214,27 @@ bool comparison_run(struct comparison *comparison, struct error *err) {
     return ok && set_scale(comparison, err);
 }
 
-struct method_change comparison_change_of(const struct comparison *comparison,
-                                          const struct compared_method *method) {
-    struct noise_model for_self = comparison->noise;
-    for_self.drift = SELF_DRIFT;
-    return (struct method_change){noise_between(&for_self, method->self),
-                                  noise_between(&comparison->noise, method->total)};
+/* Over both sides, each on its own scale. */
+static double part_of_total(const struct noise_model *noise, const struct compared_method *method,
+                            const double weights[SIDE_COUNT]) {
+    return (weights[0] * noise->scale[0] + weights[1] * noise->scale[1]) /
+           (method->total[0].weight * noise->scale[0] + method->total[1].weight * noise->scale[1]);
+}
+
+struct change comparison_self_change(const struct comparison *comparison,
+                                     const struct compared_method *method) {
+    struct noise_model noise = comparison->noise;
+    noise.drift *= SELF_DRIFT_FACTOR;
+    noise.inlined_drift *= SELF_DRIFT_FACTOR;
+    return noise_between(&noise, method->self,
+                         part_of_total(&noise, method, method->inlining_weight));
+}
+
+struct change comparison_total_change(const struct comparison *comparison,
+                                      const struct compared_method *method) {
+    const struct noise_model *noise = &comparison->noise;
+    return noise_between(noise, method->total,
+                         part_of_total(noise, method, method->inlined_weight));
 }
 
 void comparison_free(struct comparison *comparison) {

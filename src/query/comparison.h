@@ -19,7 +19,9 @@ struct compared_method {
     struct frame frame; /* Has a line only with --lines. */
     struct estimate self[SIDE_COUNT];
     struct estimate total[SIDE_COUNT]; /* With its callees. */
-    uint64_t last_sample;              /* So that a recursion counts once in the total. */
+    /* Of the total: the weight in which it is inlined, and in which it or its callee is. */
+    double inlined_weight[SIDE_COUNT], inlining_weight[SIDE_COUNT];
+    uint64_t last_sample; /* So that a recursion counts once in the total. */
 };
 
 struct comparison {
@@ -46,12 +48,10 @@ MUST_CHECK bool comparison_run(struct comparison *comparison, struct error *err)
 MUST_CHECK bool comparison_samples(struct comparison *comparison, enum side side,
                                    const struct sample_request *request, struct error *err);
 
-struct method_change {
-    struct change self, total;
-};
-
-struct method_change comparison_change_of(const struct comparison *comparison,
-                                          const struct compared_method *method);
+struct change comparison_self_change(const struct comparison *comparison,
+                                     const struct compared_method *method);
+struct change comparison_total_change(const struct comparison *comparison,
+                                      const struct compared_method *method);
 
 void comparison_free(struct comparison *comparison);
 

@@ -29,9 +29,11 @@ static inline void estimate_add(struct estimate *sum, struct estimate more) {
 }
 
 struct noise_model {
-    double z;        /* How many standard deviations of sampling noise a change must exceed. */
-    double drift;    /* What runs differ by however long they are, relative to the value. */
-    bool is_bounded; /* Values are shares of their own recording, so at most 1. */
+    double z; /* How many standard deviations of sampling noise a change must exceed. */
+    /* Runs of any length differ by a drift times the square root of the value. Inlined code drifts
+     * more: each run compiles it differently, and its instructions mingle with its caller's. */
+    double drift, inlined_drift;
+    bool is_bounded;          /* Values are shares of their own recording, so at most 1. */
     double scale[SIDE_COUNT]; /* From a weight to a normalised value. */
     double grain[SIDE_COUNT]; /* The normalised value of a typical observation. */
 };
@@ -44,8 +46,9 @@ struct change {
     double noise;         /* The most that they would differ by chance. */
 };
 
+/* `inlined` is the share of the cost, 0 to 1, that is in inlined code. */
 struct change noise_between(const struct noise_model *model,
-                            const struct estimate sides[SIDE_COUNT]);
+                            const struct estimate sides[SIDE_COUNT], double inlined);
 
 enum verdict { VERDICT_NEW, VERDICT_GREW, VERDICT_SAME, VERDICT_SHRANK, VERDICT_GONE };
 

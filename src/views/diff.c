@@ -16,7 +16,7 @@ enum evidence { IN_SELF, IN_TOTAL, IN_NEITHER };
 struct ranked {
     const struct compared_method *method;
     const char *label;
-    struct method_change change;
+    struct change self, total;
     enum evidence evidence;
     double size;
 };
@@ -45,13 +45,15 @@ static struct ranked *rank(const struct comparison *comparison) {
     struct ranked *all = memory_zeroed(comparison->methods.count + 1, sizeof *all);
     for (size_t i = 0; i < comparison->methods.count; i++) {
         const struct compared_method *method = &comparison->methods.items[i];
-        struct method_change change = comparison_change_of(comparison, method);
-        enum evidence evidence = is_beyond_noise(change.self)    ? IN_SELF
-                                 : is_beyond_noise(change.total) ? IN_TOTAL
-                                                                 : IN_NEITHER;
-        all[i] = (struct ranked){
-            method, model_method(&comparison->model, method->frame.method)->label, change, evidence,
-            fabs(growth(evidence == IN_TOTAL ? change.total : change.self))};
+        struct change self = comparison_self_change(comparison, method);
+        struct change total = comparison_total_change(comparison, method);
+        enum evidence evidence = is_beyond_noise(self)    ? IN_SELF
+                                 : is_beyond_noise(total) ? IN_TOTAL
+                                                          : IN_NEITHER;
+        all[i] =
+            (struct ranked){method,   model_method(&comparison->model, method->frame.method)->label,
+                            self,     total,
+                            evidence, fabs(growth(evidence == IN_TOTAL ? total : self))};
     }
     qsort(all, comparison->methods.count, sizeof *all, compare_ranked);
     return all;
@@ -59,10 +61,10 @@ static struct ranked *rank(const struct comparison *comparison) {
 
 /* A method is new or gone only when it is so with its callees too. */
 static enum verdict verdict_of(const struct ranked *ranked) {
-    struct change total = ranked->change.total;
+    struct change total = ranked->total;
     if (ranked->evidence != IN_SELF)
         return change_verdict(total);
-    if (growth(ranked->change.self) > 0)
+    if (growth(ranked->self) > 0)
         return total.before > 0 ? VERDICT_GREW : VERDICT_NEW;
     return total.after > 0 ? VERDICT_SHRANK : VERDICT_GONE;
 }
@@ -130,8 +132,8 @@ size_t diff_build_table(const struct comparison *comparison, struct table *table
             *cell++ = view_line_cell(frame);
         *cell++ = cell_text(VERDICT_WORDS[verdict_of(ranked)]);
         *cell++ = cell_integer(ranked->evidence != IN_NEITHER);
-        cell = fill_cost_cells(cell, &table->arena, ranked->method->self, ranked->change.self);
-        cell = fill_cost_cells(cell, &table->arena, ranked->method->total, ranked->change.total);
+        cell = fill_cost_cells(cell, &table->arena, ranked->method->self, ranked->self);
+        cell = fill_cost_cells(cell, &table->arena, ranked->method->total, ranked->total);
         *cell = view_frame_cell(table, &comparison->model, frame);
         beyond_noise += ranked->evidence != IN_NEITHER;
     }
@@ -190,9 +192,9 @@ void diff_add_regressions(const struct comparison *comparison, double limit,
     struct ranked *all = rank(comparison);
     struct table scratch = {0};
     for (const struct ranked *ranked = all; ranked->method; ranked++) {
-        struct change self = ranked->change.self;
+        struct change self = ranked->self;
         bool is_own = is_beyond_noise(self) && growth(self) > limit + 1e-9;
-        struct change change = is_own ? self : ranked->change.total;
+        struct change change = is_own ? self : ranked->total;
         if (!is_beyond_noise(change) || growth(change) <= limit + 1e-9)
             continue;
         const char *sentence = arena_printf(

@@ -14,7 +14,7 @@ interface Side {
 }
 
 /** As noise_between in src/query/noise.c, which explains it. */
-function noiseBetween(model: Diff, before: Side, after: Side): number {
+function noiseBetween(model: Diff, before: Side, after: Side, inlined: number): number {
   const spread = (value: number) => (model.bounded ? Math.max(value * (1 - value), 0) : value);
   const pooled =
     (before.value * after.grain + after.value * before.grain) / (before.grain + after.grain);
@@ -22,7 +22,8 @@ function noiseBetween(model: Diff, before: Side, after: Side): number {
     spread(pooled) * (before.grain + after.grain),
     spread(before.value) * before.grain + spread(after.value) * after.grain,
   );
-  return model.z * Math.sqrt(variance) + model.drift * spread((before.value + after.value) / 2);
+  const drift = model.drift + (model.inlinedDrift - model.drift) * inlined;
+  return Math.sqrt(model.z ** 2 * variance + drift ** 2 * spread((before.value + after.value) / 2));
 }
 
 function compare(model: Diff, tree: Tree, box: Box) {
@@ -33,7 +34,8 @@ function compare(model: Diff, tree: Tree, box: Box) {
     return { weight, value: weight * scale, grain: Math.max(model.grain[side], own * scale) };
   });
   const change = after.value - before.value;
-  const noise = noiseBetween(model, before, after);
+  const inlined = tree.profile.kinds.findIndex(({ id }) => id === "inlined");
+  const noise = noiseBetween(model, before, after, box.shareOfKind(inlined));
   const [up, down] = [before.weight > 0 ? "grew" : "new", after.weight > 0 ? "shrank" : "gone"];
   // The margin keeps rounding from making a change of nothing count.
   const verdict = Math.abs(change) <= noise + 1e-9 ? "same" : change > 0 ? up : down;

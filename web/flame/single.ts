@@ -31,8 +31,8 @@ export function singleReading(profile: Profile): Reading {
   ];
 
   const kindsOf = (box: Box) =>
-    (box.kindWeights ?? kinds.map((_, kind) => (kind === box.kind ? box.weight : 0)))
-      .map((weight, kind) => ({ kind, share: weight / box.weight }))
+    kinds
+      .map((_, kind) => ({ kind, share: box.shareOfKind(kind) }))
       .filter(({ kind, share }) => hasKinds && kind !== plain && share > 0)
       .sort((a, b) => b.share - a.share)
       .map(({ kind, share }) =>

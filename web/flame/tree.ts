@@ -39,6 +39,10 @@ export class Box {
   ) {
     this.kind = kind;
   }
+
+  shareOfKind(kind: number): number {
+    return this.kindWeights ? this.kindWeights[kind] / this.weight : Number(kind === this.kind);
+  }
 }
 
 export class Tree {
