@@ -216,7 +216,7 @@ bool comparison_run(struct comparison *comparison, struct error *err) {
 
 /* Over both sides, each on its own scale. */
 static double part_of_total(const struct noise_model *noise, const struct compared_method *method,
-                            const double weights[SIDE_COUNT]) {
+                            const double *weights) {
     return (weights[0] * noise->scale[0] + weights[1] * noise->scale[1]) /
            (method->total[0].weight * noise->scale[0] + method->total[1].weight * noise->scale[1]);
 }

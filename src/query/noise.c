@@ -19,8 +19,8 @@ static double spread(const struct noise_model *model, double value) {
     return model->is_bounded ? fmax(value * (1 - value), 0) : value;
 }
 
-struct change noise_between(const struct noise_model *model,
-                            const struct estimate sides[SIDE_COUNT], double inlined) {
+struct change noise_between(const struct noise_model *model, const struct estimate *sides,
+                            double inlined) {
     double value[SIDE_COUNT];
     double grain[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++) {

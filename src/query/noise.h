@@ -46,9 +46,10 @@ struct change {
     double noise;         /* The most that they would differ by chance. */
 };
 
-/* `inlined` is the share of the cost, 0 to 1, that is in inlined code. */
-struct change noise_between(const struct noise_model *model,
-                            const struct estimate sides[SIDE_COUNT], double inlined);
+/* There is an estimate for each side. `inlined` is the share of the cost, 0 to 1, that is in
+ * inlined code. */
+struct change noise_between(const struct noise_model *model, const struct estimate *sides,
+                            double inlined);
 
 enum verdict { VERDICT_NEW, VERDICT_GREW, VERDICT_SAME, VERDICT_SHRANK, VERDICT_GONE };
 

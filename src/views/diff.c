@@ -21,6 +21,11 @@ struct ranked {
     double size;
 };
 
+/* So that no change shows as 1e-17, and equal changes rank as equal. */
+static double rounded(double share) {
+    return round(share * 1e9) / 1e9;
+}
+
 static double growth(struct change change) {
     return change.after - change.before;
 }
@@ -50,10 +55,9 @@ static struct ranked *rank(const struct comparison *comparison) {
         enum evidence evidence = is_beyond_noise(self)    ? IN_SELF
                                  : is_beyond_noise(total) ? IN_TOTAL
                                                           : IN_NEITHER;
-        all[i] =
-            (struct ranked){method,   model_method(&comparison->model, method->frame.method)->label,
-                            self,     total,
-                            evidence, fabs(growth(evidence == IN_TOTAL ? total : self))};
+        all[i] = (struct ranked){
+            method,   model_method(&comparison->model, method->frame.method)->label, self, total,
+            evidence, rounded(fabs(growth(evidence == IN_TOTAL ? total : self)))};
     }
     qsort(all, comparison->methods.count, sizeof *all, compare_ranked);
     return all;
@@ -83,19 +87,14 @@ static void add_cost_columns(struct table *table, const struct comparison *compa
                   {cost, COLUMN_RATIO, FOR_PEOPLE}, {"change", COLUMN_RATIO, FOR_PEOPLE});
 }
 
-/* Rounded, so that no change shows as 1e-17. */
-static struct cell share_cell(double share) {
-    return cell_number(round(share * 1e9) / 1e9);
-}
-
 static struct cell *fill_cost_cells(struct cell *cell, struct arena *arena,
-                                    const struct estimate sides[SIDE_COUNT], struct change change) {
+                                    const struct estimate *sides, struct change change) {
     *cell++ = cell_number(sides[SIDE_BEFORE].weight);
     *cell++ = cell_number(sides[SIDE_AFTER].weight);
-    *cell++ = share_cell(change.before);
-    *cell++ = share_cell(change.after);
-    *cell++ = share_cell(growth(change));
-    *cell++ = share_cell(change.noise);
+    *cell++ = cell_number(rounded(change.before));
+    *cell++ = cell_number(rounded(change.after));
+    *cell++ = cell_number(rounded(growth(change)));
+    *cell++ = cell_number(rounded(change.noise));
     *cell++ = cell_text(
         arena_printf(arena, "%.1f%% -> %4.1f%%", 100 * change.before, 100 * change.after));
     double points = round(1000 * growth(change)) / 10;

@@ -107,9 +107,12 @@ class Reader {
   /** As "#rrggbb", from above the row's text. */
   async colourAt(row, across) {
     await this.drawn();
-    const read = (canvas, [y, share]) => [
-      ...canvas.getContext("2d").getImageData(canvas.width * share, y, 1, 1).data,
-    ];
+    // Through a copy, because reading the page's own canvas earns a warning in the console.
+    const read = (canvas, [y, share]) => {
+      const copy = new OffscreenCanvas(1, 1).getContext("2d");
+      copy.drawImage(canvas, -Math.round(canvas.width * share), -y);
+      return [...copy.getImageData(0, 0, 1, 1).data];
+    };
     const pixel = await this.page.locator("canvas").evaluate(read, [row * ROW_HEIGHT + 2, across]);
     return hex(pixel);
   }
