@@ -50,7 +50,8 @@ struct hotspot_layout {
     struct vm_field nmethod_scopes_begin, nmethod_scopes_offset;
     struct vm_field nmethod_pcs_offset, nmethod_dependencies_offset;
     struct vm_field pc_desc_offset, pc_desc_scope;
-    struct vm_field thread_os_thread, os_thread_id;
+    struct vm_field thread_os_thread, os_thread_id, thread_poll_pc, thread_deopt_frames,
+        deopt_frame_count;
 
     uint32_t heap_count;
     struct code_heap heaps[HOTSPOT_MAX_CODE_HEAPS];

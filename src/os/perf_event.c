@@ -64,11 +64,15 @@ static uint64_t word_at(const struct perf_event *event, uint64_t position) {
     return data[position % DATA_BYTES / WORD];
 }
 
+bool perf_event_has_more(const struct perf_event *event, uint64_t position) {
+    return position != __atomic_load_n(&event->page->data_head, __ATOMIC_ACQUIRE);
+}
+
 bool perf_event_next(const struct perf_event *event, uint64_t *position, struct perf_sample *out) {
     for (;;) {
         __atomic_store_n(&event->page->data_tail, *position, __ATOMIC_RELEASE);
         uint64_t at = *position;
-        if (at == __atomic_load_n(&event->page->data_head, __ATOMIC_ACQUIRE))
+        if (!perf_event_has_more(event, at))
             return false;
         struct perf_event_header header;
         uint64_t word = word_at(event, at);

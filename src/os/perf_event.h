@@ -41,6 +41,8 @@ struct perf_sample {
 SIGNAL_SAFE MUST_CHECK bool perf_event_next(const struct perf_event *event, uint64_t *position,
                                             struct perf_sample *out);
 
+SIGNAL_SAFE bool perf_event_has_more(const struct perf_event *event, uint64_t position);
+
 /* Innermost first. */
 SIGNAL_SAFE uintptr_t perf_event_address(const struct perf_event *event,
                                          const struct perf_sample *sample, size_t index);

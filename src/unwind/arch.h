@@ -45,6 +45,12 @@ SIGNAL_SAFE static ALWAYS_INLINE struct position arch_apply_rule(struct position
     return (struct position){peek_word(sp - sizeof(void *)), sp, fp};
 }
 
+SIGNAL_SAFE static ALWAYS_INLINE struct position arch_interpreter_caller(uintptr_t fp) {
+    return (struct position){peek_word(fp + FRAME_RETURN_ADDRESS),
+                             peek_word(fp + FRAME_INTERPRETER_CALLER_SP),
+                             peek_word(fp + FRAME_CALLER_FP)};
+}
+
 /* Where the caller may be. The walker takes the first that proves to be a call site. */
 struct exit {
     struct position caller;
@@ -57,7 +63,7 @@ struct exit {
 
 struct exits {
     size_t count;
-    struct exit items[8];
+    struct exit items[10];
 };
 
 /* Working memory, too big for the stack of an interrupted thread. */
@@ -68,8 +74,10 @@ struct arch_scratch {
 /* Registers with only pc, sp and fp known, as for any frame but the interrupted one. */
 SIGNAL_SAFE void arch_registers_at(struct position at, struct registers *out);
 
+/* Unless `thorough`, it looks far ahead only when the next instructions give it reason to. */
 SIGNAL_SAFE void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers *at,
-                                       const struct blob *nmethod, struct exits *out);
+                                       const struct blob *nmethod, bool thorough,
+                                       struct exits *out);
 
 /* For any code without a description: a stub, an adapter, or hand-written native code. */
 SIGNAL_SAFE void arch_exits_of_stub(struct arch_scratch *scratch, const struct registers *at,

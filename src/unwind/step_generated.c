@@ -39,14 +39,35 @@ static enum walk_end describe_nmethod(struct walker *walker, const struct blob *
     return *site ? WALK_GOES_ON : WALK_NO_ROOM;
 }
 
-static enum walk_end take_exit(struct walker *walker, struct exits *exits, struct rule rule,
-                               enum walk_end failure) {
+static bool take_exit(struct walker *walker, struct exits *exits, struct rule rule,
+                      bool may_remember) {
     const struct exit *exit = walker_choose_exit(walker, exits);
     if (!exit)
-        return failure;
-    if (exit->certain && exit == &exits->items[0] && walker->arrival != FROM_ANCHOR)
+        return false;
+    if (may_remember && exit->certain && exit == &exits->items[0])
         walker_remember(walker, rule, exit->rule);
-    return walker_move(walker, exit->caller, rule.flags & RULE_JAVA ? FROM_JAVA : FROM_OTHER);
+    walker_move(walker, exit->caller, rule.flags & RULE_JAVA ? FROM_JAVA : FROM_OTHER);
+    return true;
+}
+
+/* For a frame that may be half built, or have more on top of it. */
+static bool leave_nmethod(struct walker *walker, const struct blob *nmethod, struct rule rule,
+                          bool may_remember) {
+    struct arch_scratch *scratch = &walker->stack->scratch->arch;
+    struct registers space;
+    const struct registers *registers = walker_registers(walker, &space);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct exits exits;
+        exits.count = 0;
+        /* Method-handle linkers are nmethods without a frame. */
+        if (nmethod->frame_bytes)
+            arch_exits_of_nmethod(scratch, registers, nmethod, attempt > 0, &exits);
+        else
+            arch_exits_of_stub(scratch, registers, nmethod, &exits);
+        if (take_exit(walker, &exits, rule, may_remember))
+            return true;
+    }
+    return false;
 }
 
 static enum walk_end step_nmethod(struct walker *walker, const struct blob *nmethod) {
@@ -76,16 +97,11 @@ static enum walk_end step_nmethod(struct walker *walker, const struct blob *nmet
             walker_remember(walker, rule, how);
         return walker_move(walker, arch_apply_rule(walker->at, how), FROM_JAVA);
     }
-    struct registers space;
-    struct exits exits;
-    exits.count = 0;
-    /* Method-handle linkers are nmethods without a frame. */
-    (nmethod->frame_bytes ? arch_exits_of_nmethod : arch_exits_of_stub)(
-        &walker->stack->scratch->arch, walker_registers(walker, &space), nmethod, &exits);
     /* The hot loop takes a cached return address as proved, so nothing else is cached as one. */
-    if (!at_call && walker->arrival != FROM_INTERRUPT)
-        exits.items[0].certain = false;
-    return take_exit(walker, &exits, rule, WALK_BAD_COMPILED_FRAME);
+    bool may_remember =
+        walker->arrival == FROM_INTERRUPT || (at_call && walker->arrival != FROM_ANCHOR);
+    return leave_nmethod(walker, nmethod, rule, may_remember) ? WALK_GOES_ON
+                                                              : WALK_BAD_COMPILED_FRAME;
 }
 
 static uintptr_t name_of_stub(const struct walk_world *world, const struct blob *blob,
@@ -101,13 +117,47 @@ static uintptr_t name_of_stub(const struct walk_world *world, const struct blob 
     return blob->name;
 }
 
+static bool deoptimises(const struct blob *stub) {
+    return peek_starts_with(stub->name, "DeoptimizationBlob") ||
+           peek_starts_with(stub->name, "UncommonTrapBlob");
+}
+
+/* Deoptimisation replaces a compiled frame with interpreted ones that are linked but still empty
+ * while the JVM fills them in (Deoptimization::unpack_frames). Only then is there a frame pointer
+ * in the anchor. */
+static bool skip_empty_frames(struct walker *walker) {
+    const struct hotspot_layout *vm = walker->vm;
+    if (!walker->java_thread || !walker->anchor)
+        return false;
+    uintptr_t fp = peek_word(walker->anchor + vm->anchor_fp.offset);
+    uintptr_t count = vm_field_read(vm_field_read(walker->java_thread, vm->thread_deopt_frames),
+                                    vm->deopt_frame_count);
+    if (fp < walker->at.sp || count == 0 || count > SITE_MAX_FRAMES ||
+        !walker_in_interpreter(vm, peek_word(fp + FRAME_RETURN_ADDRESS)))
+        return false;
+    while (count-- > 0)
+        fp = peek_word(fp + FRAME_CALLER_FP);
+    walker->stack->has_gap = true;
+    walker_move(walker, arch_interpreter_caller(fp), FROM_JAVA);
+    return true;
+}
+
 static enum walk_end step_stub(struct walker *walker, const struct blob *stub) {
+    if (walker->arrival != FROM_INTERRUPT && arch_return_barrier_offset(walker->at.pc) &&
+        !arch_follows_call(walker->at.pc))
+        return walker_skip_to_carrier(walker);
+    uintptr_t name = name_of_stub(walker->world, stub, walker->at.pc);
     struct rule rule = guarded_by(walker->vm, stub, walker->vm->blob_name);
-    rule.site =
-        sites_intern_label(walker->stack->sites, name_of_stub(walker->world, stub, walker->at.pc));
+    rule.site = sites_intern_label(walker->stack->sites, name);
     if (!rule.site)
         return WALK_NO_ROOM;
     walker_add(walker, rule.site);
+
+    /* These are rebuilding the stack that they run on. */
+    if (peek_starts_with(name, "Cont thaw") || peek_starts_with(name, "cont_"))
+        return walker_skip_to_carrier(walker);
+    if (deoptimises(stub) && skip_empty_frames(walker))
+        return WALK_GOES_ON;
 
     struct exits exits;
     exits.count = 0;
@@ -125,7 +175,14 @@ static enum walk_end step_stub(struct walker *walker, const struct blob *stub) {
     struct registers space;
     arch_exits_of_stub(&walker->stack->scratch->arch, walker_registers(walker, &space), stub,
                        &exits);
-    return take_exit(walker, &exits, rule, WALK_BAD_STUB);
+    /* A thread comes here from a fault, and its return address waits in the JavaThread. */
+    if (peek_starts_with(stub->name, "SafepointBlob") && walker->java_thread && exits.count > 0) {
+        struct exit *exit = &exits.items[exits.count++];
+        *exit = (struct exit){.caller = exits.items[0].caller, .resumes = true};
+        exit->caller.pc = vm_field_read(walker->java_thread, walker->vm->thread_poll_pc);
+    }
+    bool may_remember = walker->arrival != FROM_ANCHOR && !deoptimises(stub);
+    return take_exit(walker, &exits, rule, may_remember) ? WALK_GOES_ON : WALK_BAD_STUB;
 }
 
 enum walk_end step_generated(struct walker *walker) {

@@ -6,6 +6,8 @@
  * loop does not take it for a rule. */
 #define KEY_INTACT (RULE_KEY_INTERRUPTED | RULE_KEY_BYTECODE)
 
+enum { MAX_LOCALS_BYTES = 65536 * sizeof(void *) };
+
 /* False when the frame's bytecode slot does not belong to the method. */
 static bool read_frame(const struct hotspot_layout *vm, uintptr_t fp, struct method *method,
                        uintptr_t *bytecode) {
@@ -21,6 +23,13 @@ static bool read_frame(const struct hotspot_layout *vm, uintptr_t fp, struct met
     if (*bytecode < method->code_size && vm->major_version == 8)
         *bytecode += method->code;
     return *bytecode - method->code < method->code_size;
+}
+
+static bool is_being_entered(const struct hotspot_layout *vm, uintptr_t fp, struct method *method) {
+    struct position caller = arch_interpreter_caller(fp);
+    return caller.sp > fp && caller.sp - fp < MAX_LOCALS_BYTES &&
+           code_cache_heap_of(vm, caller.pc) &&
+           method_read(vm, peek_word(fp + FRAME_INTERPRETER_METHOD), method);
 }
 
 bool interpreted_frame_is_valid(const struct hotspot_layout *vm, uintptr_t fp) {
@@ -56,7 +65,7 @@ static enum walk_end leave_early(struct walker *walker, uintptr_t address, struc
     return walker_move(walker, caller, FROM_JAVA);
 }
 
-/* WALK_GOES_ON with the walker moved, unless the frame pointer is the current frame's. */
+/* False when the frame pointer is that of a whole current frame, and nothing was done. */
 static bool step_between_frames(struct walker *walker, enum walk_end *end) {
     struct registers space;
     const struct registers *registers = walker_registers(walker, &space);
@@ -95,15 +104,16 @@ enum walk_end step_interpreted(struct walker *walker) {
         uintptr_t fp = walker->at.fp;
         struct method method;
         uintptr_t bytecode;
-        if (!read_frame(vm, fp, &method, &bytecode))
-            return WALK_BAD_INTERPRETED_FRAME;
+        if (!read_frame(vm, fp, &method, &bytecode)) {
+            /* A collector's barrier is called before the bytecode's slot is pushed. */
+            if (walker->arrival == FROM_JAVA || !is_being_entered(vm, fp, &method))
+                return WALK_BAD_INTERPRETED_FRAME;
+            bytecode = method.code;
+        }
         if (!add_frame(walker, &method, live - method.code < method.code_size ? live : bytecode))
             return WALK_NO_ROOM;
         live = 0;
-        struct position caller = {peek_word(fp + FRAME_RETURN_ADDRESS),
-                                  peek_word(fp + FRAME_INTERPRETER_CALLER_SP),
-                                  peek_word(fp + FRAME_CALLER_FP)};
-        walker_move(walker, caller, FROM_JAVA);
+        walker_move(walker, arch_interpreter_caller(fp), FROM_JAVA);
     } while (walker_in_interpreter(vm, walker->at.pc) &&
              walker->stack->count < walker->stack->capacity);
     return WALK_GOES_ON;

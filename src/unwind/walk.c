@@ -121,9 +121,9 @@ static enum walk_end recover_at_anchor(struct walker *walker, enum walk_end fail
     return skip_to(walker, "[unreadable frames]", at, FROM_ANCHOR);
 }
 
-/* Crosses the frames of a virtual thread that are still frozen in the heap, to its carrier. */
-static enum walk_end step_return_barrier(struct walker *walker, uint32_t entry_offset) {
-    uintptr_t entry = walker->java_thread ? peek_word(walker->java_thread + entry_offset) : 0;
+enum walk_end walker_skip_to_carrier(struct walker *walker) {
+    uint32_t offset = walker->world->continuation_entry_offset;
+    uintptr_t entry = walker->java_thread && offset ? peek_word(walker->java_thread + offset) : 0;
     if (entry < walker->at.sp)
         return WALK_BAD_STUB;
     /* The entry's size is not exported. Its frame ends at the frame pointer and return address
@@ -183,13 +183,7 @@ static enum walk_end step(struct walker *walker) {
         return WALK_TOO_DEEP;
     if (walker_in_interpreter(vm, pc))
         return step_interpreted(walker);
-    if (!code_cache_heap_of(vm, pc))
-        return step_native(walker);
-    uint32_t entry_offset = vm->major_version >= 19 && walker->arrival != FROM_INTERRUPT
-                                ? arch_return_barrier_offset(pc)
-                                : 0;
-    return entry_offset && !arch_follows_call(pc) ? step_return_barrier(walker, entry_offset)
-                                                  : step_generated(walker);
+    return code_cache_heap_of(vm, pc) ? step_generated(walker) : step_native(walker);
 }
 
 void walk_stack(const struct walk_world *world, const struct registers *registers,

@@ -25,6 +25,7 @@ struct walk_world {
     struct libraries libraries;
     /* Code up to this compile id describes only its safepoints. */
     uint32_t coarse_compile_id;
+    uint32_t continuation_entry_offset; /* In a JavaThread; 0 before JDK 19. */
     _Atomic uint32_t stub_count;
     struct stub_name stubs[WALK_MAX_STUBS];
 };
@@ -65,7 +66,7 @@ struct stack {
     uint32_t capacity;
     enum walk_end end; /* Its marker is not among the ids. */
     bool coarse;       /* The innermost Java frame may be given to the wrong inlined method. */
-    bool has_gap;      /* Frames are missing in the middle, at a marker. */
+    bool has_gap;      /* Frames are missing in the middle, next to one that says why. */
 };
 
 /* Walks the calling thread's stack from `registers`. `java_thread` is its JavaThread, or 0. */

@@ -36,6 +36,9 @@ SIGNAL_SAFE bool interpreted_frame_is_valid(const struct hotspot_layout *vm, uin
 /* The first exit that leads to a call site, or NULL. */
 SIGNAL_SAFE const struct exit *walker_choose_exit(const struct walker *walker, struct exits *exits);
 
+/* Crosses the frames of a virtual thread that are still frozen in the heap, to its carrier. */
+SIGNAL_SAFE enum walk_end walker_skip_to_carrier(struct walker *walker);
+
 /* Fills in the frame for a place in a Java method. False when the sites are full. */
 SIGNAL_SAFE bool walker_java_frame(const struct walker *walker, const struct method *method,
                                    int32_t bytecode_index, struct site_frame *out);

@@ -68,14 +68,14 @@ void cpu_on_signal(const siginfo_t *info, const ucontext_t *context) {
     if (!record)
         return;
     struct sampled_thread *thread = &cpu.threads[record->index];
-    int64_t now_ns = clock_now_ns();
-    bool resting = now_ns < thread->resting_until_ns;
+    int64_t now_ns = 0;
     struct lane *lane = NULL;
     struct stack previous = {0};
     uint32_t previous_kernel_count = 0;
     struct perf_sample expiry;
     for (size_t i = 0; cpu_timer_next(&cpu.timers, &thread->timer, info, i, &expiry); i++) {
-        if (resting || thread->timer.intervals <= thread->written)
+        now_ns = now_ns ? now_ns : clock_now_ns();
+        if (now_ns < thread->resting_until_ns || thread->timer.intervals <= thread->written)
             continue;
         uint64_t copies = thread->timer.intervals - thread->written;
         thread->written += copies;
@@ -101,9 +101,11 @@ void cpu_on_signal(const siginfo_t *info, const ucontext_t *context) {
         return;
     atomic_store_explicit(&record->active, true, memory_order_relaxed);
     /* Our own time runs the timer too. Leaving the thread as long again for its work keeps a short
-     * interval and a deep stack from stalling it; the weight goes to its next sample. The clock
-     * also runs while the thread is preempted, hence the limit. */
-    int64_t spent_ns = (int64_t)min_u64((uint64_t)(clock_now_ns() - now_ns), NS_PER_MS);
+     * interval and a deep stack from stalling it; the weight goes to its next sample. No walk
+     * takes a millisecond: the thread was preempted then. */
+    int64_t spent_ns = clock_now_ns() - now_ns;
+    if (spent_ns > NS_PER_MS)
+        spent_ns = 0;
     thread->resting_until_ns = is_clock() ? now_ns + 2 * spent_ns : 0;
     lane_release(lane, spent_ns);
 }
@@ -150,13 +152,13 @@ static void on_thread_gone(struct thread_record *record) {
     cpu_timer_disarm(&cpu.timers, &thread->timer);
     if (!is_clock() || !cpu.timers.with_kernel || cpu_ns < 0 || thread->cpu_at_start_ns < 0)
         return;
-    /* Samples trail the clock by up to a tick, and the two clocks differ a little. A shortfall
+    /* Samples trail the clock by up to a tick, and drift from it between corrections. A shortfall
      * beyond that means that the thread blocked our signal. */
     int64_t used_ns = cpu_ns - thread->cpu_at_start_ns;
     int64_t missing_ns = used_ns - (int64_t)thread->written * cpu.timers.interval;
     if (cpu.stopped_at_ns)
         missing_ns -= clock_now_ns() - cpu.stopped_at_ns;
-    if (missing_ns > 2 * (cpu.timers.interval + cpu.timers.tick_ns) + used_ns / 50)
+    if (missing_ns > CPU_TIMER_SYNC_SAMPLES * cpu.timers.interval + 2 * cpu.timers.tick_ns)
         write_unsampled(record, missing_ns / cpu.timers.interval);
 }
 

@@ -124,6 +124,16 @@ void cpu_timer_disarm(struct cpu_timers *timers, struct cpu_timer *timer) {
     }
 }
 
+/* perf's clock misses part of each context switch, and runs on while a hypervisor has the
+ * processor. The thread's CPU clock is what `top` shows, but reading it is a system call: so only
+ * now and then, and by whole intervals, as the signal comes up to one late. */
+static void follow_cpu_clock(const struct cpu_timers *timers, struct cpu_timer *timer,
+                             uint64_t count) {
+    int64_t ahead_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - timer->first_cpu_ns -
+                       (int64_t)(count - timer->first_count);
+    timer->first_count -= (uint64_t)(ahead_ns / timers->interval * timers->interval);
+}
+
 static bool next_perf(const struct cpu_timers *timers, struct cpu_timer *timer,
                       struct perf_sample *out) {
     if (!perf_event_next(&timer->perf, &timer->perf_position, out))
@@ -132,8 +142,13 @@ static bool next_perf(const struct cpu_timers *timers, struct cpu_timer *timer,
     if (!timer->has_fired) {
         timer->has_fired = true;
         timer->first_count = out->count;
-        if (is_clock(timers))
+        if (is_clock(timers)) {
+            timer->first_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
             perf_event_go_on(&timer->perf, interval);
+        }
+    } else if (++timer->samples % CPU_TIMER_SYNC_SAMPLES == 0 && is_clock(timers) &&
+               timers->with_kernel && !perf_event_has_more(&timer->perf, timer->perf_position)) {
+        follow_cpu_clock(timers, timer, out->count);
     }
     timer->intervals = 1 + (out->count - timer->first_count + interval / 2) / interval;
     return true;

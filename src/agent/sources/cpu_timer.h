@@ -26,6 +26,9 @@ struct cpu_timers {
     char why_no_perf[160];
 };
 
+/* How often a perf event is set by the thread's CPU clock. */
+enum { CPU_TIMER_SYNC_SAMPLES = 16 };
+
 enum cpu_timer_kind { CPU_TIMER_NONE, CPU_TIMER_PERF, CPU_TIMER_POSIX };
 
 struct cpu_timer {
@@ -35,7 +38,9 @@ struct cpu_timer {
     struct perf_event perf;
     uint64_t perf_position;
     uint64_t first_count; /* The counter at the first sample. */
-    uint64_t intervals;   /* That have passed so far. */
+    int64_t first_cpu_ns;
+    uint32_t samples;
+    uint64_t intervals; /* That have passed so far. */
 };
 
 /* Chooses the kind of timer for the plan, by trying it on the calling thread. */

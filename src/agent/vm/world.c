@@ -87,6 +87,8 @@ void world_add_stub(const char *name, uintptr_t start, size_t size) {
         peek_starts_with(blob.name, name))
         return;
     pthread_mutex_lock(&world.stub_lock);
+    if (arch_return_barrier_offset(start))
+        world.walk.continuation_entry_offset = arch_return_barrier_offset(start);
     uint32_t count = world.walk.stub_count;
     if (count < WALK_MAX_STUBS) {
         struct stub_name *stub = &world.walk.stubs[count];

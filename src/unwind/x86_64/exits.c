@@ -60,20 +60,21 @@ static struct exit *add_return(struct exits *out, struct simulation *sim,
                       sim->registers[RBP], certain);
 }
 
-/* A jump out of the code is a tail call, a return through a register, or the way to an exception
- * handler, which is entered with the frame of the thrower and the address of the throw in rdx. */
+/* A jump out of the code is a tail call, or the way to an exception handler. That is entered with
+ * the frame of the thrower, and in rdx the address of the throw, which is about the last thing
+ * popped before. */
 static void add_tail_jump(struct exits *out, struct simulation *sim, const struct registers *at,
-                          bool may_return) {
+                          bool likely_handler) {
     struct value sp = sim->registers[RSP];
     struct value fp = sim->registers[RBP];
-    bool popped_throw = sim->popped & 1U << RDX && sim->calls > 0 && !(sim->popped & 1U << RSI);
-    if (may_return)
-        add_values(out, sim, at, sim->registers[sim->jump_register], sp, fp, false);
-    if (popped_throw)
-        add_values(out, sim, at, sim->registers[RDX], sp, fp, false);
+    bool popped = sim->sp_after_rdx.origin == sp.origin &&
+                  (int64_t)sp.offset - sim->sp_after_rdx.offset <= WORD;
+    struct value throw_pc = popped ? sim->popped_rdx : (struct value){0, RDX};
+    if (popped || likely_handler)
+        add_values(out, sim, at, throw_pc, sp, fp, false);
     add_return(out, sim, at, false);
-    if (!popped_throw)
-        add_values(out, sim, at, sim->registers[RDX], sp, fp, false);
+    if (!popped && !likely_handler)
+        add_values(out, sim, at, throw_pc, sp, fp, false);
 }
 
 /* A frame of known size whose lowest word will be at `sp`. */
@@ -92,18 +93,19 @@ static bool may_be_pushed(const struct simulation *sim, enum simulation_end end)
 }
 
 void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers *at,
-                           const struct blob *nmethod, struct exits *out) {
+                           const struct blob *nmethod, bool thorough, struct exits *out) {
     struct simulation *sim = &scratch->simulation;
     bool in_prologue = at->pc < nmethod->frame_complete;
     struct simulation_bounds bounds = {
         .code_start = nmethod->code_start,
         .code_end = nmethod->code_end,
         .goal = in_prologue ? nmethod->frame_complete : 0,
-        .max_steps = in_prologue ? PUSHED_STEPS : BODY_STEPS,
-        .max_calls = 1,
+        .max_steps = in_prologue || thorough ? PUSHED_STEPS : BODY_STEPS,
+        .max_calls = thorough ? 2 : 1,
+        .avoid_jumps_out = thorough,
     };
     enum simulation_end end = simulation_run(sim, at->pc, &bounds);
-    if (!in_prologue && may_be_pushed(sim, end)) {
+    if (bounds.max_steps == BODY_STEPS && may_be_pushed(sim, end)) {
         bounds.max_steps = PUSHED_STEPS;
         end = simulation_run(sim, at->pc, &bounds);
     }
@@ -118,16 +120,19 @@ void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers 
     bool unwound =
         sim->calls == 0 || sp.origin == RBP || sp.offset >= (int32_t)nmethod->frame_bytes - WORD;
     bool leaves = (end == SIMULATION_RETURN || end == SIMULATION_TAIL_JUMP) && unwound;
-    bool sure = leaves && (end == SIMULATION_RETURN || in_prologue || sim->popped & 1U << RBP);
+    bool sure = leaves && (end == SIMULATION_RETURN || in_prologue || sim->restored_fp);
     if (leaves)
         add_return(out, sim, at, sure);
     /* Within the body, the stack pointer is never above the frame's own level. */
     if (!sure)
         add_rule(out, at, arch_blob_rule(nmethod->frame_bytes + (uint32_t)sim->highest_sp),
                  !leaves);
-    /* C1 builds the frame of a loop entry in the middle of the method. */
-    if (!leaves && sp.origin == RSP && sp.offset < 0)
+    /* C1 builds the frame of a loop entry in the middle of the method, and a native method's
+     * wrapper keeps the stack pointer in another register during calls to the JVM. */
+    if (!leaves && (sp.origin != RSP || sp.offset < 0))
         add_sized_frame(out, sim, at, sp, nmethod->frame_bytes);
+    if (thorough)
+        add_rule(out, at, arch_blob_rule(nmethod->frame_bytes), false);
 }
 
 void arch_exits_of_stub(struct arch_scratch *scratch, const struct registers *at,
@@ -138,8 +143,13 @@ void arch_exits_of_stub(struct arch_scratch *scratch, const struct registers *at
         .code_end = stub->code_end,
         .max_steps = STUB_STEPS,
         .max_calls = UINT32_MAX,
+        .avoid_jumps_out = true,
     };
     enum simulation_end end = simulation_run(sim, at->pc, &bounds);
+    if (end == SIMULATION_LOST && sim->avoided_jump) {
+        bounds.avoid_jumps_out = false;
+        end = simulation_run(sim, at->pc, &bounds);
+    }
     if (end == SIMULATION_RETURN) {
         /* Stubs that throw or poll may point their own return address elsewhere. */
         add_return(out, sim, at, true)->resumes = true;
@@ -150,16 +160,27 @@ void arch_exits_of_stub(struct arch_scratch *scratch, const struct registers *at
             add_values(out, sim, at, pc, sim->registers[R13], sim->registers[RBP], false);
         add_return(out, sim, at, false);
     } else if (end == SIMULATION_TAIL_JUMP) {
-        add_tail_jump(out, sim, at, false);
+        add_tail_jump(out, sim, at, peek_starts_with(stub->name, "ExceptionBlob"));
         /* Such as an itable stub: nothing pushed, nothing called. */
-        out->items[0].certain = sim->calls == 0 && sim->highest_sp == 0 && sim->store_count == 0 &&
-                                peek_starts_with(stub->name, "vtable");
-        out->items[0].rule = (struct frame_rule){.sp_offset = WORD};
+        if (peek_starts_with(stub->name, "vtable") && sim->highest_sp == 0 &&
+            sim->store_count == 0) {
+            out->items[0].certain = true;
+            out->items[0].rule = (struct frame_rule){.sp_offset = WORD};
+        }
+        /* C1's stubs hand their frame on to the one that throws, and enter a handler by a jump. */
+        if (stub->frame_bytes && sim->jump_register == NO_REGISTER)
+            add_sized_frame(out, sim, at, sim->registers[RSP], stub->frame_bytes);
+        else if (stub->frame_bytes)
+            add_values(out, sim, at, sim->registers[sim->jump_register], sim->registers[RSP],
+                       sim->registers[RBP], false)
+                ->resumes = true;
     }
     if (stub->frame_bytes)
         add_rule(out, at, arch_blob_rule(stub->frame_bytes), false);
-    /* Stubs too long to follow, such as ciphers and digests, all keep a frame pointer. */
-    if (end == SIMULATION_LOST || end == SIMULATION_TABLE_JUMP)
+    /* Stubs too long to follow, such as ciphers and digests, all keep a frame pointer. So do C1's.
+     */
+    if (end == SIMULATION_LOST || end == SIMULATION_TABLE_JUMP ||
+        (stub->frame_bytes && at->fp - at->sp < stub->frame_bytes))
         add_rule(out, at, (struct frame_rule){FRAME_CALLER_SP, -FRAME_CALLER_SP, true}, false);
 }
 
@@ -173,6 +194,7 @@ void arch_exits_of_interpreter(struct arch_scratch *scratch, const struct regist
         .max_steps = INTERPRETER_STEPS,
         .max_calls = UINT32_MAX,
         .stop_at_frames = true,
+        .avoid_jumps_out = true,
     };
     enum simulation_end end = simulation_run(sim, at->pc, &bounds);
     struct value fp = sim->registers[RBP];
@@ -185,7 +207,10 @@ void arch_exits_of_interpreter(struct arch_scratch *scratch, const struct regist
     } else if (end == SIMULATION_RETURN) {
         add_return(out, sim, at, false);
     } else if (end == SIMULATION_TAIL_JUMP && sim->jump_register != NO_REGISTER) {
-        add_tail_jump(out, sim, at, true);
+        /* The interpreter returns through a register. */
+        add_values(out, sim, at, sim->registers[sim->jump_register], sim->registers[RSP], fp,
+                   false);
+        add_tail_jump(out, sim, at, false);
     }
 }
 

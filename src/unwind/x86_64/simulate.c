@@ -4,7 +4,7 @@
 #include "os/peek.h"
 
 /* The origin of values that are of no interest. They never equal anything. */
-enum { UNKNOWN = UINT8_MAX, WORD = 8, MAX_LOAD_DEPTH = 4 };
+enum { UNKNOWN = UINT8_MAX, WORD = 8, MAX_LOAD_DEPTH = 4, EPILOGUE_STEPS = 16 };
 
 static const struct value UNKNOWN_VALUE = {0, UNKNOWN};
 
@@ -38,13 +38,12 @@ static void store(struct simulation *sim, struct value address, struct value val
 }
 
 static void assign(struct simulation *sim, unsigned reg, struct value value) {
-    /* The stack pointer always has an origin, so that what is pushed after aligning it is found. */
+    /* The stack pointer always has an origin, so that what is pushed later is found again. */
     if (reg == RSP && value.origin == UNKNOWN)
         value = new_origin(sim, UNKNOWN_VALUE);
     if (reg == RSP && value.origin == RSP && value.offset > sim->highest_sp)
         sim->highest_sp = value.offset;
     sim->registers[reg] = value;
-    sim->popped &= (uint16_t) ~(1U << reg);
 }
 
 static void push(struct simulation *sim, struct value value) {
@@ -55,9 +54,12 @@ static void push(struct simulation *sim, struct value value) {
 static void pop(struct simulation *sim, unsigned reg) {
     struct value top = sim->registers[RSP];
     assign(sim, RSP, value_plus(top, WORD));
-    if (reg != NO_REGISTER) {
+    if (reg != NO_REGISTER)
         assign(sim, reg, simulation_load(sim, top));
-        sim->popped |= (uint16_t)(1U << reg);
+    sim->restored_fp |= reg == RBP;
+    if (reg == RDX) {
+        sim->popped_rdx = sim->registers[RDX];
+        sim->sp_after_rdx = sim->registers[RSP];
     }
 }
 
@@ -73,9 +75,11 @@ static bool is_on_stack(const struct instruction *in) {
 
 /* Opcodes 81 and 83: an operation with a constant, chosen by the reg field. */
 static void run_arithmetic(struct simulation *sim, const struct instruction *in) {
-    enum { ADD = 0, SUB = 5, CMP = 7 };
+    enum { ADD = 0, AND = 4, SUB = 5, CMP = 7 };
     unsigned operation = in->reg & 7U;
-    if (in->in_memory || operation == CMP)
+    /* Code that aligns the stack either restores it from another register, or knows that it is
+     * aligned already. */
+    if (in->in_memory || operation == CMP || (operation == AND && in->base == RSP))
         return;
     struct value result = UNKNOWN_VALUE;
     if (in->wide && (operation == ADD || operation == SUB) && in->immediate != INT32_MIN)
@@ -185,6 +189,8 @@ static void run_branch(struct simulation *sim, uintptr_t target, uint32_t step,
     sim->forks[slot].sp = sim->registers[RSP];
     sim->forks[slot].fp = sim->registers[RBP];
     sim->forks[slot].store_count = sim->store_count;
+    sim->forks[slot].highest_sp = sim->highest_sp;
+    sim->forks[slot].calls = sim->calls;
 }
 
 static enum simulation_end back_out(struct simulation *sim) {
@@ -198,6 +204,8 @@ static enum simulation_end back_out(struct simulation *sim) {
     sim->registers[RSP] = sim->forks[slot].sp;
     sim->registers[RBP] = sim->forks[slot].fp;
     sim->store_count = sim->forks[slot].store_count;
+    sim->highest_sp = sim->forks[slot].highest_sp;
+    sim->calls = sim->forks[slot].calls;
     return SIMULATION_RUNNING;
 }
 
@@ -247,7 +255,10 @@ static enum simulation_end run_step(struct simulation *sim, uint32_t step,
     case 0xe9:
     case 0xeb:
         sim->pc = target;
-        return is_inside(bounds, target) ? SIMULATION_RUNNING : SIMULATION_TAIL_JUMP;
+        if (is_inside(bounds, target))
+            return SIMULATION_RUNNING;
+        sim->avoided_jump = bounds->avoid_jumps_out;
+        return bounds->avoid_jumps_out ? back_out(sim) : SIMULATION_TAIL_JUMP;
     case 0xff:
         return run_indirect(sim, &in, bounds);
     case 0xcc: /* INT3, HLT and UD2 */
@@ -271,18 +282,24 @@ enum simulation_end simulation_run(struct simulation *sim, uintptr_t pc,
     sim->jump_register = NO_REGISTER;
     sim->highest_sp = 0;
     sim->calls = sim->fork_count = sim->stack_moves = 0;
-    sim->popped = 0;
+    sim->restored_fp = false;
+    sim->popped_rdx = sim->sp_after_rdx = UNKNOWN_VALUE;
     sim->origin_count = ARCH_REGISTER_COUNT;
     sim->store_count = 0;
-    sim->overflowed = false;
+    sim->overflowed = sim->avoided_jump = false;
     memset(sim->branch_visits, 0, sizeof sim->branch_visits);
 
-    for (uint32_t step = 0; step < bounds->max_steps && !sim->overflowed; step++) {
+    uint32_t limit = bounds->max_steps;
+    for (uint32_t step = 0; step < limit && !sim->overflowed; step++) {
         if (sim->pc == bounds->goal)
             return SIMULATION_ARRIVED;
+        int32_t highest_sp = sim->highest_sp;
         enum simulation_end end = run_step(sim, step, bounds);
         if (end != SIMULATION_RUNNING)
             return end;
+        /* Never stop in the middle of an epilogue: it would pass for the frame's own level. */
+        if (sim->highest_sp > highest_sp && step < 2 * bounds->max_steps)
+            limit = (uint32_t)max_u64(limit, step + EPILOGUE_STEPS);
     }
     return SIMULATION_LOST;
 }

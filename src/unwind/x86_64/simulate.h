@@ -36,6 +36,7 @@ struct simulation_bounds {
     uint32_t max_steps;
     uint32_t max_calls;
     bool stop_at_frames;
+    bool avoid_jumps_out; /* Take a direct jump out of the code for a dead end: an error path. */
 };
 
 struct simulation {
@@ -45,7 +46,9 @@ struct simulation {
     uint32_t stack_moves;  /* Instructions that had an operand at the stack pointer. */
     int32_t highest_sp;    /* The most that the stack pointer rose above its start. */
     uint32_t calls;        /* Stepped over so far. */
-    uint16_t popped;       /* A bit for each register that was last written by a POP. */
+    bool restored_fp;      /* The frame pointer was popped. */
+    /* What was last popped into rdx, and the stack pointer just after. */
+    struct value popped_rdx, sp_after_rdx;
 
     /* Each later origin is the word that was in memory at the start at this address, or unknown. */
     struct value origins[MAX_ORIGINS];
@@ -58,11 +61,14 @@ struct simulation {
     struct {
         uintptr_t pc;
         struct value sp, fp;
+        int32_t highest_sp;
+        uint32_t calls;
         uint8_t store_count;
     } forks[MAX_FORKS];
     uint32_t fork_count;
     uint8_t branch_visits[BRANCH_SLOTS];
     bool overflowed;
+    bool avoided_jump;
 };
 
 SIGNAL_SAFE enum simulation_end simulation_run(struct simulation *sim, uintptr_t pc,
