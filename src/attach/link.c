@@ -104,8 +104,8 @@ static bool await_message(struct link *link, int64_t deadline_ns, struct error *
             return channel_await(link->channel, 0);
         if (clock_now_ns() > deadline_ns)
             return error_set(err, ERR_SYSTEM,
-                             "the agent in JVM %d does not answer: the JVM is frozen or in a long "
-                             "pause; try again when it responds",
+                             "the agent in JVM %d does not answer: the JVM is frozen, in a long "
+                             "pause, or at its `ulimit -n`; try again when it responds",
                              jvm->process.pid);
     }
     return true;

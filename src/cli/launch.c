@@ -134,7 +134,7 @@ static int await_exit(const struct launch *launch) {
 static bool refuse_nothing(const struct launch *launch, struct error *err) {
     return error_set(err, ERR_STATE, "nothing was recorded: %s %s", launch->command[0],
                      launch->is_java
-                         ? "ended before it could be profiled; its own messages say why"
+                         ? "could not be profiled; the messages above say why"
                          : "started no JVM, or one that does not get JAVA_TOOL_OPTIONS; "
                            "put `java` itself after `--`, or attach by pid");
 }

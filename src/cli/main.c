@@ -2,8 +2,11 @@
 #include "attach/jvm.h"
 #include "base/pattern.h"
 #include "cli/command.h"
+#include "os/file.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const struct command command_help;
 
@@ -108,7 +111,18 @@ static int dispatch(int argc, char **argv) {
     return command_record.run(argc, argv);
 }
 
+/* Were one of them closed, the next file opened would take its place and get our messages. The
+ * stand-in fails every write, and a launched command finds it closed again. */
+static void reserve_standard_descriptors(void) {
+    int fd;
+    do {
+        fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    } while (fd >= 0 && fd <= STDERR_FILENO);
+    file_close(&fd);
+}
+
 int main(int argc, char **argv) {
+    reserve_standard_descriptors();
     int status = dispatch(argc, argv);
     if (status == EXIT_OK && (fflush(stdout) != 0 || ferror(stdout))) {
         struct error err;

@@ -1,6 +1,7 @@
 """Bad input gets its cause and its cure within 10 s, and the target is left as it was."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.control import (NOBODY, assert_shows_work, assert_undisturbed, assert_untouched,
-                             await_samples, install, refusal, state_of, wait_until)
+                             await_samples, install, is_idle, refusal, state_of, wait_until)
 
 NO_PID = 2**22 + 1  # Above the kernel's highest pid_max.
 
@@ -75,7 +76,8 @@ def test_a_process_that_is_not_a_jvm_gets_no_signal(ijen, start_process, tmp_pat
     # It looks as much like one as it can: named java, with threads, and SIGQUIT caught.
     (tmp_path / "java").symlink_to(sys.executable)
     impostor = start_process([tmp_path / "java", "-uc", """if True:
-        import signal, threading
+        import resource
+import signal, threading
         for number in (signal.SIGQUIT, signal.SIGUSR1, signal.SIGCONT):
             signal.signal(number, lambda *_: print("signalled"))
         threading.Thread(target=threading.Event().wait, daemon=True).start()
@@ -184,6 +186,21 @@ def test_a_recording_already_running(ijen, target, tmp_path):
     assert not (tmp_path / "new.jfr").exists()
     ijen("stop", jvm.pid)
     assert len(assert_shows_work(tmp_path / "first.jfr")) >= 20
+
+
+def test_a_jvm_that_has_run_out_of_descriptors(ijen, target, tmp_path):
+    jvm = target(f"-agentpath:{ijen.agent}")
+    limits = resource.prlimit(jvm.pid, resource.RLIMIT_NOFILE)
+    (tmp_path / "kept.jfr").write_text("precious")
+    used = set(map(int, os.listdir(f"/proc/{jvm.pid}/fd")))
+    first_free = min(set(range(len(used) + 1)) - used)
+    # One for the connection, and none for the file.
+    resource.prlimit(jvm.pid, resource.RLIMIT_NOFILE, (first_free + 1, limits[1]))
+    assert "ulimit -n" in refusal(ijen, "-d", "1", "-f", tmp_path / "kept.jfr", jvm.pid)
+    resource.prlimit(jvm.pid, resource.RLIMIT_NOFILE, limits)
+    assert (tmp_path / "kept.jfr").read_text() == "precious"
+    assert is_idle(ijen, jvm.pid)
+    assert_undisturbed(jvm)
 
 
 def test_an_output_that_cannot_be_written(ijen, target, tmp_path):

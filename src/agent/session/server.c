@@ -121,7 +121,10 @@ static void *run(void *unused) {
 
     while (!server.exiting) {
         int64_t due_ns = session_due_ns();
-        int ready = poll(slots, SLOT_COUNT, due_ns == INT64_MAX ? -1 : channel_timeout_ms(due_ns));
+        nfds_t count = SLOT_COUNT; /* poll refuses more than `ulimit -n`, even unused ones. */
+        while (count > SLOT_FIRST_CLIENT && slots[count - 1].fd < 0)
+            slots[--count].revents = 0;
+        int ready = poll(slots, count, due_ns == INT64_MAX ? -1 : channel_timeout_ms(due_ns));
         if (ready > 0)
             serve_ready(slots);
         else if (ready < 0 && errno != EINTR)
