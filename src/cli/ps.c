@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* One agent that is busy starting must not hold up the list. */
-#define ANSWER_WAIT_NS (300 * NS_PER_MS)
+#define ANSWER_WAIT_NS NS_PER_S
 
 static const char *ask_state(struct link *link) {
     struct message message;

@@ -140,7 +140,7 @@ def test_the_jvm_exits_while_the_recording_is_starting(ijen, jdk, target, tmp_pa
 
 def test_a_jvm_stopped_in_mid_recording(ijen, target, tmp_path):
     jvm = target()
-    with ijen.spawn(*FAST, "-d", "3", "-f", tmp_path / "run.collapsed", jvm.pid) as record:
+    with ijen.spawn(*FAST, "-d", "4", "-f", tmp_path / "run.collapsed", jvm.pid) as record:
         await_samples(ijen, jvm.pid, 1)
         time.sleep(1.5)
         jvm.signal(signal.SIGSTOP)

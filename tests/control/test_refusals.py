@@ -76,8 +76,7 @@ def test_a_process_that_is_not_a_jvm_gets_no_signal(ijen, start_process, tmp_pat
     # It looks as much like one as it can: named java, with threads, and SIGQUIT caught.
     (tmp_path / "java").symlink_to(sys.executable)
     impostor = start_process([tmp_path / "java", "-uc", """if True:
-        import resource
-import signal, threading
+        import signal, threading
         for number in (signal.SIGQUIT, signal.SIGUSR1, signal.SIGCONT):
             signal.signal(number, lambda *_: print("signalled"))
         threading.Thread(target=threading.Event().wait, daemon=True).start()

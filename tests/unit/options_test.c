@@ -85,7 +85,8 @@ static void recording_and_convert_know_the_same_formats(void **state) {
         const struct output_format *format = output_format_named((*known)->name, &err);
         if (!format)
             fail_msg("add %s to OUTPUT_FORMATS", (*known)->name);
-        assert_int_equal(format->is_binary, (*known)->is_binary);
+        else
+            assert_int_equal(format->is_binary, (*known)->is_binary);
         for (size_t i = 0; i < COUNT_OF((*known)->extensions) && (*known)->extensions[i]; i++)
             assert_ptr_equal(output_format_of_file((*known)->extensions[i], &err), format);
     }
