@@ -1,5 +1,6 @@
 #include "export/flame_graph.h"
 
+#include "base/buffer.h"
 #include "export/format.h"
 #include "query/events.h"
 #include "query/moment.h"
@@ -141,9 +142,27 @@ static void describe_thinning(struct flame_graph *graph) {
     const char *note = arena_printf(
         &graph->arena,
         "To keep this file small, rare stacks were thinned to one for each %s%s, so figures are "
-        "estimates. `ijen view` is exact, and so is a graph of less: see -I, --thread, --from.",
+        "estimates. For exact ones use ijen view, or select less with -I, --thread or --from.",
         units_format(unit, (int64_t)threshold).text, unit == UNIT_NONE ? " samples" : "");
     names_intern(&graph->notes, bytes_of(note));
+}
+
+static void describe_other_profiles(struct flame_graph *graph, const struct query *query) {
+    if (query->selection.profile || query->selection.event)
+        return;
+    struct buffer note = {0};
+    for (const struct profile *profile = PROFILES; profile->name; profile++) {
+        if (query_has_profile(query, profile->name) &&
+            strcmp(profile->name, graph->profiles[SIDE_BEFORE].name) != 0)
+            buffer_printf(&note, "%s%s",
+                          note.size > 0 ? ", " : "The recording has more; --profile selects ",
+                          profile->name);
+    }
+    if (note.size > 0) {
+        buffer_append_byte(&note, '.');
+        names_intern(&graph->notes, buffer_bytes(&note));
+    }
+    buffer_free(&note);
 }
 
 /* An input without kinds reads as if all its code were compiled. */
@@ -189,6 +208,7 @@ bool flame_graph_of_query(struct flame_graph *graph, struct query *query, enum f
     if (quality.jvm)
         add_fact(graph, "JVM", quality.jvm);
     describe_selection(graph, &query->selection);
+    describe_other_profiles(graph, query);
     describe_thinning(graph);
     return true;
 }

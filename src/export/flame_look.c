@@ -1,5 +1,10 @@
 #include "export/flame_look.h"
 
+#include <math.h>
+
+/* Of the sum of the two sides: about a tenth of either. */
+#define LEANING 0.05
+
 const struct look KIND_LOOKS[KIND_LOOK_COUNT] = {
     {"compiled", "Compiled", "Java, compiled by the optimising JIT", "#64cb9f"},
     {"inlined", "Inlined", "Java, compiled into its caller", "#c0f0ee"},
@@ -21,6 +26,15 @@ const struct look VERDICT_LOOKS[VERDICT_LOOK_COUNT] = {
     [VERDICT_SHRANK] = {"shrank", "Shrank", "Costs less, by more than the noise", "#8dbcf0"},
     [VERDICT_GONE] = {"gone", "Gone", "Only in the first recording", "#2563b8", true},
 };
+
+struct look look_of_change(struct change change) {
+    enum verdict verdict = change_verdict(change);
+    struct look look = VERDICT_LOOKS[verdict];
+    if (verdict == VERDICT_SAME &&
+        fabs(change.after - change.before) > LEANING * (change.before + change.after))
+        look.fill = change.after > change.before ? "#f6e1de" : "#dbe7f7";
+    return look;
+}
 
 unsigned look_of_frame(const struct model *model, struct frame frame) {
     static const unsigned PLACES[FRAME_KIND_COUNT] = {

@@ -22,6 +22,9 @@ extern const struct look ANY_KIND_LOOK;
 enum { VERDICT_LOOK_COUNT = VERDICT_GONE + 1 };
 extern const struct look VERDICT_LOOKS[VERDICT_LOOK_COUNT];
 
+/* Its verdict's look, or a tint of red or blue when it leans one way within the noise. */
+struct look look_of_change(struct change change);
+
 /* The frame's place in KIND_LOOKS. */
 unsigned look_of_frame(const struct model *model, struct frame frame);
 

@@ -124,12 +124,12 @@ static void put_label(FILE *out, const char *label, double x, int y, double widt
 }
 
 /* Writes the figures of the box's title, and returns its look. */
-static const struct look *put_figures(FILE *out, const struct flame_graph *graph,
-                                      const struct flame_box *box) {
+static struct look put_figures(FILE *out, const struct flame_graph *graph,
+                               const struct flame_box *box) {
     if (graph->noise) {
         struct change change = noise_between(graph->noise, box->sides, box->inlined);
-        const struct look *look = &VERDICT_LOOKS[change_verdict(change)];
-        fprintf(out, " (%s: %.2f%% to %.2f%%, noise %.2f)", look->name, 100 * change.before,
+        struct look look = look_of_change(change);
+        fprintf(out, " (%s: %.2f%% to %.2f%%, noise %.2f)", look.name, 100 * change.before,
                 100 * change.after, 100 * change.noise);
         return look;
     }
@@ -142,7 +142,7 @@ static const struct look *put_figures(FILE *out, const struct flame_graph *graph
     fprintf(out, "%s %s, %.2f%%)", number_text(count).text, flame_counted(profile),
             100 * box->width);
     unsigned kind = box->frame.method ? look_of_frame(graph->model, box->frame) : LOOK_PLAIN;
-    return graph->has_kinds || kind == LOOK_PLAIN ? &KIND_LOOKS[kind] : &ANY_KIND_LOOK;
+    return graph->has_kinds || kind == LOOK_PLAIN ? KIND_LOOKS[kind] : ANY_KIND_LOOK;
 }
 
 static void put_box(FILE *out, const struct flame_graph *graph, const struct flame_box *box,
@@ -159,10 +159,10 @@ static void put_box(FILE *out, const struct flame_graph *graph, const struct fla
 
     fputs("<g><title>", out);
     put_text(out, buffer_text(&label), label.size);
-    const struct look *look = put_figures(out, graph, box);
+    struct look look = put_figures(out, graph, box);
     fprintf(out, "</title><rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>", x,
-            y, width - fmin(1, width / 4), ROW - 1, look->fill);
-    put_label(out, buffer_text(&label), x, y, width, look->is_dark);
+            y, width - fmin(1, width / 4), ROW - 1, look.fill);
+    put_label(out, buffer_text(&label), x, y, width, look.is_dark);
     fputs("</g>\n", out);
     buffer_free(&label);
 }

@@ -1,4 +1,4 @@
-/** Two profiles in one tree: red grew, blue shrank, and grey is within the noise. */
+/** Two profiles in one tree: red grew, blue shrank, and pale is within the noise. */
 import { element } from "../dom";
 import { formatAmount, formatCount, formatPoints, formatShare } from "../format";
 import { AFTER, BEFORE, type Diff, type Profile, VARIANCE } from "./profile";
@@ -12,6 +12,9 @@ interface Side {
   /** The normalised value of one observation. */
   grain: number;
 }
+
+/** As in src/export/flame_look.c. */
+const LEANING = 0.05;
 
 /** As noise_between in src/query/noise.c, which explains it. */
 function noiseBetween(model: Diff, before: Side, after: Side, inlined: number): number {
@@ -66,8 +69,12 @@ export function diffReading(profile: Profile, model: Diff): Reading {
     weights: (state) => widths[state.width],
     classOf: (tree, box) => changeOf(tree, box).verdict,
     colourOf(tree, box) {
-      const { verdict } = changeOf(tree, box);
-      return { fill: verdict, ink: `${verdict}-ink` };
+      const { verdict, change, before, after } = changeOf(tree, box);
+      const leans = verdict === "same" && Math.abs(change) > LEANING * (before.value + after.value);
+      return {
+        fill: leans ? `same-${change > 0 ? "up" : "down"}` : verdict,
+        ink: `${verdict}-ink`,
+      };
     },
     figureOf(tree, box) {
       const { verdict, change } = changeOf(tree, box);

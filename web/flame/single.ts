@@ -7,9 +7,13 @@ import type { Box, Tree } from "./tree";
 
 /** The share of each kind among the frames that were running, the last of each stack. */
 function runningShares(profile: Profile): number[] {
+  const kindOf = (node: number) => profile.frames.kind[profile.nodeFrame[node]];
   const sums = profile.kinds.map(() => 0);
   profile.values[WEIGHT].forEach((weight, sample) => {
-    sums[profile.frames.kind[profile.nodeFrame[profile.sampleNode[sample]]]] += weight;
+    let node = profile.sampleNode[sample];
+    // An allocated class or a lock may stand after the code.
+    if (kindOf(node) === sums.length - 1) node = profile.nodeParent[node];
+    sums[kindOf(node)] += weight;
   });
   const total = sums.reduce((sum, weight) => sum + weight, 0);
   return sums.map((sum) => sum / total);
