@@ -2,8 +2,12 @@
 
 #include <stdlib.h>
 
-static bool grow(struct map *map) {
-    struct map bigger = {.capacity = map->capacity ? map->capacity * 2 : 16, .count = map->count};
+bool map_reserve(struct map *map, size_t count) {
+    struct map bigger = {.capacity = max_u64(map->capacity, 16), .count = map->count};
+    while (count > bigger.capacity / 4 * 3)
+        bigger.capacity *= 2;
+    if (bigger.capacity == map->capacity)
+        return true;
     bigger.slots = calloc(bigger.capacity, sizeof *bigger.slots);
     if (!bigger.slots)
         return false;
@@ -17,7 +21,7 @@ static bool grow(struct map *map) {
 }
 
 bool map_put(struct map *map, uint64_t key, uint32_t value) {
-    if (map->count >= map->capacity / 4 * 3 && !grow(map))
+    if (map->count >= map->capacity / 4 * 3 && !map_reserve(map, map->count + 1))
         return false;
     struct map_slot *slot = map_probe(map, key);
     map->count += slot->value == 0;

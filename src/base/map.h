@@ -29,6 +29,15 @@ static inline uint32_t map_get(const struct map *map, uint64_t key) {
     return map->capacity ? map_probe(map, key)->value : 0;
 }
 
+/* Starts fetching the key's slot. In a large map, call it some keys ahead of using them. */
+static inline void map_prefetch(const struct map *map, uint64_t key) {
+    if (map->capacity)
+        __builtin_prefetch(&map->slots[(size_t)hash_mix(0, key) & (map->capacity - 1)]);
+}
+
+/* Makes room for `count` keys in all. False, with the map unchanged, when memory runs out. */
+MUST_CHECK bool map_reserve(struct map *map, size_t count);
+
 /* Adds or replaces. False, with the map unchanged, when memory runs out. */
 MUST_CHECK bool map_put(struct map *map, uint64_t key, uint32_t value);
 

@@ -141,15 +141,15 @@ static uint64_t thread_in(struct stack_builder *stacks, struct bytes root) {
 
 static void add_stack(struct stack_builder *stacks, const struct line *line) {
     uint64_t thread = 0;
-    for (struct bytes rest = line->stack; rest.size > 0; skip_prefix(&rest, ";")) {
+    struct bytes rest = line->stack;
+    do {
         const uint8_t *end = memchr(rest.data, ';', rest.size);
         struct bytes name = {rest.data, end ? (size_t)(end - rest.data) : rest.size};
         if (name.data == line->stack.data)
             thread = thread_in(stacks, name);
-        if (name.size > 0)
-            stack_builder_add_frame(stacks, name);
+        stack_builder_add_frame(stacks, name);
         rest = (struct bytes){rest.data + name.size, rest.size - name.size};
-    }
+    } while (skip_prefix(&rest, ";"));
     stack_builder_begin_event(stacks, thread, stack_builder_end_stack(stacks));
     builder_put_double(&stacks->builder.fields, line->count);
     builder_add_event(&stacks->builder, STACK_EVENT.id);

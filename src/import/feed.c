@@ -57,6 +57,10 @@ static void compose_peer(struct jfr_value event, struct buffer *out) {
     buffer_printf(out, ":%" PRId64, jfr_integer_or(jfr_get(event, "port"), 0));
 }
 
+static void compose_old_class(struct jfr_value event, struct buffer *out) {
+    jfr_text(jfr_get(event, "object.type"), out);
+}
+
 static const struct feed FEEDS[] = {
     {"jdk.CPUTimeSample", "cpu", .weight = "samplingPeriod"},
     {"jdk.ExecutionSample", "cpu", .rank = 1, .timer = TIMER_EXECUTION},
@@ -78,8 +82,10 @@ static const struct feed FEEDS[] = {
 
     {"profiler.LiveObject", "live", .weight = "allocationSize", .keys = {{"objectClass"}},
      .adjust = count_one_object},
-    {"datadog.HeapLiveObject", "live", .weight = "size", .keys = {{"objectClass"}},
-     .adjust = weigh_datadog_object},
+    {"datadog.HeapLiveObject", "live", .is_snapshot = true, .weight = "size",
+     .keys = {{"objectClass"}}, .adjust = weigh_datadog_object},
+    {"jdk.OldObjectSample", "live", .rank = 1, .is_snapshot = true, .weight = "objectSize",
+     .keys = {{.compose = compose_old_class}}, .adjust = count_one_object},
 
     {"profiler.Malloc", "nativemem", .weight = "size"},
 
@@ -139,6 +145,8 @@ static void read_annotations(const struct jfr_type *type, struct feed *feed,
 
 bool feed_of(const struct jfr_type *type, struct feed *feed, struct profile *profile) {
     const struct feed *row = type->profile ? NULL : find_row(type->name);
+    if (row && row->weight && !jfr_field_named(type, row->weight))
+        row = NULL; /* An older JDK's form of the event, which cannot be weighed. */
     const char *name = row ? row->profile : type->profile;
     const struct profile *known = name ? profile_named(name) : NULL;
     *profile = known ? *known

@@ -10,6 +10,9 @@
 /* The whole message is decoded at once. */
 #define MAX_DECODED_BYTES GIB
 
+/* Some writers put the time of the end where the duration belongs. */
+#define MAX_DURATION_NS (NS_PER_S * 3600 * 24 * 3650)
+
 /* A location can stand for many frames, so a small file could ask for any amount of work. */
 enum { MAX_FRAMES_PER_BYTE = 32 };
 
@@ -193,7 +196,7 @@ static bool convert(const struct converter_job *job, struct error *err) {
         const Pprof__Profile *profile = importer.profile;
         stack_builder_open(&importer.stacks, job->out,
                            profile->time_nanos > 0 ? profile->time_nanos : 0,
-                           profile->duration_nanos);
+                           profile->duration_nanos < MAX_DURATION_NS ? profile->duration_nanos : 0);
         importer.measure_count = pprof_find_measures(profile, importer.measures);
         for (size_t i = 0; i < importer.measure_count; i++)
             declare(&importer, i);

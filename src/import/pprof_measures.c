@@ -40,18 +40,21 @@ static struct pprof_measure measure_of(const Pprof__Profile *profile,
     return measure;
 }
 
-/* Times that are all multiples of an interval were sampled at that interval. */
-static double common_divisor(const Pprof__Profile *profile, size_t index) {
+/* The stated period, unless some sample weighs less: Pyroscope states a second whatever it was.
+ * Then, times that are all multiples of an interval were sampled at that interval. */
+static double interval_of(const Pprof__Profile *profile, size_t index, double period) {
     uint64_t divisor = 0;
     for (size_t i = 0; i < profile->n_sample; i++) {
         int64_t value = profile->sample[i]->value[index];
+        if (value > 0 && (double)value < period)
+            period = 0;
         for (uint64_t other = value > 0 ? (uint64_t)value : 0; other != 0;) {
             uint64_t remainder = divisor % other;
             divisor = other;
             other = remainder;
         }
     }
-    return (double)divisor;
+    return period > 0 ? period : (double)divisor;
 }
 
 static void fit_to_timer(const Pprof__Profile *profile, struct pprof_measure *measure) {
@@ -69,8 +72,7 @@ static void fit_to_timer(const Pprof__Profile *profile, struct pprof_measure *me
         measure->scale = period_ns > 0 ? period_ns : 1;
     } else if (measure->unit != UNIT_NONE) {
         if (is_sampled && measure->companion < 0)
-            measure->per_sample = period_ns > 0 ? period_ns / measure->scale
-                                                : common_divisor(profile, measure->weight);
+            measure->per_sample = interval_of(profile, measure->weight, period_ns / measure->scale);
         return;
     }
     measure->per_sample = 1;

@@ -4,11 +4,17 @@
 #include "jfr/read/varint.h"
 
 /* Local method numbers: these two, then one for each constant of the Method pool. */
-enum { LOCAL_UNKNOWN, LOCAL_TRUNCATED, LOCAL_FIRST_CONSTANT, SMALL_KEYS = 16 };
+enum { LOCAL_UNKNOWN, LOCAL_TRUNCATED, LOCAL_FIRST_CONSTANT, SMALL_KEYS = 128, RECENT_BITS = 14 };
 
 struct local_method {
     size_t key_at; /* In resolver.keys. */
     size_t key_size;
+};
+
+/* Spares decoding a method's key and looking it up: the key's bytes, as stored, lead here. */
+struct recent_method {
+    uint64_t stored;
+    uint32_t local; /* 0 in a free slot. */
 };
 
 struct resolver {
@@ -22,7 +28,8 @@ struct resolver {
     struct method_namer namer;
     struct buffer keys;
     struct local_method *methods;
-    uint32_t *adopted; /* By local number; 0 until adopted. */
+    struct recent_method *recent; /* Made when first needed. */
+    uint32_t *adopted;            /* By local number; 0 until adopted. */
     const struct jfr_type *thread_type;
     uint32_t *threads; /* By constant. */
     struct buffer text;
@@ -100,43 +107,78 @@ void resolver_destroy(struct resolver *resolver) {
     buffer_free(&resolver->keys);
     buffer_free(&resolver->text);
     free(resolver->methods);
+    free(resolver->recent);
     free(resolver->adopted);
     free(resolver->threads);
     free(resolver);
 }
 
-static NOINLINE void name_method(struct resolver *resolver, uint32_t constant, uint32_t local) {
-    size_t at = resolver->keys.size;
-    method_key_append(&resolver->namer,
-                      jfr_constant(resolver->chunk, resolver->method->type, constant),
-                      &resolver->keys);
-    resolver->methods[local] = (struct local_method){at, resolver->keys.size - at};
-}
-
-static ALWAYS_INLINE struct frame make_frame(struct resolver *resolver, uint32_t constant,
-                                             int64_t line, enum frame_kind kind) {
+static uint32_t local_of(struct resolver *resolver, uint32_t constant) {
     uint32_t local = constant ? constant - 1 + LOCAL_FIRST_CONSTANT : LOCAL_UNKNOWN;
-    if (UNLIKELY(resolver->methods[local].key_size == 0))
-        name_method(resolver, constant, local);
-    bool has_line = resolver->detail.lines && line > 0 && line <= FRAME_MAX_LINE;
-    return (struct frame){local, has_line ? (uint32_t)line : 0, kind};
+    if (resolver->methods[local].key_size == 0) {
+        size_t at = resolver->keys.size;
+        method_key_append(&resolver->namer,
+                          jfr_constant(resolver->chunk, resolver->method->type, constant),
+                          &resolver->keys);
+        resolver->methods[local] = (struct local_method){at, resolver->keys.size - at};
+    }
+    return local;
 }
 
-/* Nearly all of a recording's bytes pass through this loop. Frames are stored leaf first. */
-static void decode_usual(struct resolver *resolver, struct cursor *from, struct frame *frames,
+static uint32_t line_or_zero(int64_t line, uint32_t greatest) {
+    return (uint64_t)line <= greatest ? (uint32_t)line : 0;
+}
+
+static uint32_t greatest_line(const struct resolver *resolver) {
+    return resolver->detail.lines ? FRAME_MAX_LINE : 0;
+}
+
+static NOINLINE struct frame decode_frame(struct resolver *resolver, struct cursor *in) {
+    uint32_t constant = map_get(&resolver->method->type->constant_by_key, jfr_varint(in));
+    int32_t line = (int32_t)jfr_varint(in);
+    jfr_varint(in);
+    uint64_t kind = jfr_varint(in);
+    return (struct frame){local_of(resolver, constant), line_or_zero(line, greatest_line(resolver)),
+                          kind < SMALL_KEYS ? resolver->kind_by_key[kind] : FRAME_COMPILED};
+}
+
+/* Nearly all of a recording's bytes pass through this loop. It takes a frame as two words: the
+ * method; then the line, the bytecode index and a kind of one byte. What does not fit that, or has
+ * a method not seen of late, goes the plain way. Frames are stored leaf first. */
+static void decode_usual(struct resolver *resolver, struct cursor *in, struct frame *frames,
                          size_t depth) {
-    const struct map methods = resolver->method->type->constant_by_key;
-    struct cursor in = *from;
-    while (depth-- > 0) {
-        uint32_t constant = map_get(&methods, jfr_varint(&in));
-        int32_t line = (int32_t)jfr_varint(&in);
-        jfr_varint(&in);
-        uint64_t kind = jfr_varint(&in);
-        frames[depth] =
-            make_frame(resolver, constant, line,
-                       kind < SMALL_KEYS ? resolver->kind_by_key[kind] : FRAME_COMPILED);
+    if (!resolver->recent)
+        resolver->recent = memory_zeroed(1 << RECENT_BITS, sizeof *resolver->recent);
+    struct recent_method *recents = resolver->recent;
+    const uint32_t greatest = greatest_line(resolver);
+    const uint8_t *at = in->at;
+    const uint8_t *end = in->end;
+    for (; depth > 0 && end - at >= 2 * JFR_MAX_VARINT_BYTES; depth--) {
+        uint64_t method = jfr_load_word(at);
+        uint64_t method_end = ~method & JFR_HIGH_BITS;
+        const uint8_t *rest_at = at + __builtin_ctzll(method_end | UINT64_C(1) << 63) / 8 + 1;
+        uint64_t rest = jfr_load_word(rest_at);
+        uint64_t line_end = ~rest & JFR_HIGH_BITS;
+        uint64_t index_end = line_end & (line_end - 1);
+        const uint8_t *kind_at = rest_at + __builtin_ctzll(index_end | UINT64_C(1) << 63) / 8 + 1;
+        method &= method_end ^ (method_end - 1);
+        struct recent_method *recent =
+            &recents[method * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+        if (LIKELY(recent->stored == method && recent->local && index_end &&
+                   *kind_at < SMALL_KEYS)) {
+            int32_t line = (int32_t)jfr_squeeze(rest & (line_end ^ (line_end - 1)));
+            frames[depth - 1] = (struct frame){recent->local, line_or_zero(line, greatest),
+                                               resolver->kind_by_key[*kind_at]};
+            at = kind_at + 1;
+        } else {
+            in->at = at;
+            frames[depth - 1] = decode_frame(resolver, in);
+            *recent = (struct recent_method){method, method_end ? frames[depth - 1].method : 0};
+            at = in->at;
+        }
     }
-    *from = in;
+    for (in->at = at; depth > 0; depth--)
+        frames[depth - 1] = decode_frame(resolver, in);
 }
 
 static void decode_any(struct resolver *resolver, struct jfr_members *members, struct frame *frames,
@@ -145,9 +187,11 @@ static void decode_any(struct resolver *resolver, struct jfr_members *members, s
         struct jfr_value frame = {0};
         if (!jfr_members_next(members, &frame))
             frame.at = NULL;
-        frames[depth] = make_frame(resolver, jfr_get_field(frame, resolver->method).constant,
-                                   jfr_integer_or(jfr_get_field(frame, resolver->line), 0),
-                                   kind_described(resolver, jfr_get_field(frame, resolver->kind)));
+        int64_t line = jfr_integer_or(jfr_get_field(frame, resolver->line), 0);
+        frames[depth] =
+            (struct frame){local_of(resolver, jfr_get_field(frame, resolver->method).constant),
+                           line_or_zero(line, greatest_line(resolver)),
+                           kind_described(resolver, jfr_get_field(frame, resolver->kind))};
     }
 }
 
@@ -168,7 +212,7 @@ void resolver_decode(struct resolver *resolver, struct jfr_value trace, struct j
     size_t depth = min_u64(members.count, RESOLVER_MAX_DEPTH);
     ARRAY_RESERVE(*frames, frames->count + depth + 2);
     struct frame *added = frames->items + frames->count;
-    if (resolver->has_usual_layout)
+    if (resolver->has_usual_layout && depth > 0)
         decode_usual(resolver, &members.in, added, depth);
     else
         decode_any(resolver, &members, added, depth);
@@ -183,7 +227,7 @@ void resolver_decode(struct resolver *resolver, struct jfr_value trace, struct j
         }
     }
     if (leaf.constant && leaf.type == resolver->method->type)
-        added[depth++] = make_frame(resolver, leaf.constant, 0, FRAME_COMPILED);
+        added[depth++] = (struct frame){local_of(resolver, leaf.constant), 0, FRAME_COMPILED};
     frames->count += depth;
 }
 

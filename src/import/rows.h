@@ -17,11 +17,11 @@ struct bound_feed {
 
 struct row_key {
     int64_t context;
-    uint32_t type;                /* Its index. */
-    uint32_t stack, leaf, thread; /* Constants of the chunk. */
-    uint32_t state;               /* In rows.names, as are the keys. */
+    uint64_t stack;        /* Its key in the pool. Looking it up is left until rows are merged. */
+    uint32_t type;         /* Its index. */
+    uint32_t leaf, thread; /* Constants of the chunk. */
+    uint32_t state;        /* In rows.names, as are the keys. */
     uint32_t keys[SAMPLE_MAX_KEYS];
-    uint32_t zero; /* In place of padding, so that keys compare as bytes. */
 };
 
 struct row {
@@ -30,8 +30,20 @@ struct row {
     int64_t time_ns, duration_ns;
 };
 
+/* A field of the event being added. */
+struct row_slot {
+    const uint8_t *at;
+    uint64_t stored; /* If it is a single varint. */
+    /* The last pooled value named here: events in a row often agree. */
+    const struct jfr_field *named_field;
+    uint64_t named_key;
+    uint32_t name;
+};
+
+enum { ROWS_PENDING = 8 };
+
 struct rows {
-    /* The caller fills these and zeroes the rest. */
+    /* The caller fills these; the rest starts as zeroes. */
     struct jfr_chunk *chunk;
     int64_t from_ns, to_ns;
     bool is_timed;
@@ -41,8 +53,12 @@ struct rows {
     struct names names;
     /* Private. */
     struct map by_hash;
+    /* Events wait here for a moment, while the slot that each will need is fetched. */
+    struct row pending[ROWS_PENDING];
+    uint64_t pending_hashes[ROWS_PENDING];
+    size_t added;
     struct map name_by_constant;
-    ARRAY(struct jfr_value) values;
+    ARRAY(struct row_slot) slots;
     struct buffer text;
 };
 
@@ -51,8 +67,14 @@ void rows_bind(struct bound_feed *bound, const struct jfr_type *type);
 
 void rows_add(struct rows *rows, const struct bound_feed *bound, const struct jfr_event *event);
 
+/* Completes the list. */
+void rows_finish(struct rows *rows);
+
 /* Empties the list, and keeps the names. */
 void rows_clear(struct rows *rows);
+
+/* Forgets the chunk and its names too, and keeps the memory for another. */
+void rows_reset(struct rows *rows);
 void rows_free(struct rows *rows);
 
 #endif

@@ -2,33 +2,29 @@
 
 #include "import/rows.h"
 #include "import/scan.h"
+#include "import/stack_batch.h"
 #include "import/timers.h"
 
-/* These bound what a visit holds while it waits for its turn, however large its chunk. */
-enum { MAX_ROWS = 128 * 1024, MAX_FRAMES = 2 * 1024 * 1024 };
-
-/* An event may be written a little after the end of the chunk in whose time it lies. */
-#define CHUNK_SLACK_NS NS_PER_S
+/* With STACK_BATCH_FRAMES, this bounds what a visit holds, however large its chunk. */
+enum { MAX_ROWS = 192 * 1024 };
 
 struct run {
     struct sample_scan *scan;
     struct timers timers; /* The latest seen, by whichever visit has the turn. */
-};
-
-struct stack_span {
-    size_t at; /* In visit.frames. */
-    size_t depth;
+    size_t last_snapshot; /* The index of the last chunk that has one, plus 1. */
+    size_t snapshots;
+    /* By thread. Fresh memory for each chunk would cost more in page faults than the reading. */
+    struct rows rows[SCAN_MAX_THREADS];
+    struct stack_batch batches[SCAN_MAX_THREADS];
 };
 
 struct visit {
     struct run *run;
     struct scan_job *job;
-    struct bound_feed **feeds; /* By type index; NULL for a type that is not used. */
+    struct bound_feed **feeds; /* By type index; NULL for a type that has no events. */
     struct timers timers;
-    struct rows rows;
+    struct rows *rows;
     struct resolver *resolver;
-    struct frame_list frames;
-    ARRAY(struct stack_span) spans; /* Of the rows being delivered. */
     ARRAY(uint32_t) adopted_names;
     bool has_entered;
     struct arena arena;
@@ -45,15 +41,15 @@ static bool skips(void *context, const struct recording_chunk *chunk) {
     if (!chunk->continues) /* It may hold the settings of those that follow. */
         return false;
     /* An event that lasts is written at its end, which may be any number of chunks later. */
-    return start_ns + chunk->header.duration_ns - scan->from_ns * (scan->from_ns > 0) <
-               -CHUNK_SLACK_NS ||
-           (profile && is(profile->name, "cpu") && start_ns - CHUNK_SLACK_NS > scan->to_ns);
+    return scan_ends_before(chunk, scan->from_ns) ||
+           (profile && is(profile->name, "cpu") && start_ns - SCAN_SLACK_NS > scan->to_ns);
 }
 
 static bool is_outranked(const struct visit *visit, const struct feed *feed) {
     for (size_t i = 0; i < visit->job->chunk.types.count; i++) {
         const struct bound_feed *other = visit->feeds[i];
-        if (other && other->feed.rank < feed->rank && is(other->feed.profile, feed->profile))
+        if (other && other->feeds_profile && other->feed.rank < feed->rank &&
+            is(other->feed.profile, feed->profile))
             return true;
     }
     return false;
@@ -64,6 +60,8 @@ static bool is_wanted(const struct visit *visit, const struct jfr_type *type) {
     const struct bound_feed *bound = visit->feeds[type->index];
     if (scan->event_pattern)
         return jfr_type_matches(type, scan->event_pattern);
+    if (bound->feed.is_snapshot && visit->job->index + 1 != visit->run->last_snapshot)
+        return false;
     /* Which profile an execution sample feeds is known only once the settings are. */
     bool may_feed = is(bound->feed.profile, scan->profile_name) ||
                     (bound->feed.timer == TIMER_EXECUTION &&
@@ -154,7 +152,7 @@ static uint32_t adopt_name(struct visit *visit, uint32_t name) {
     uint32_t *adopted = &visit->adopted_names.items[name];
     if (*adopted == 0)
         *adopted =
-            names_intern(&visit->run->scan->model->names, visit->rows.names.texts.items[name - 1]);
+            names_intern(&visit->run->scan->model->names, visit->rows->names.texts.items[name - 1]);
     return *adopted;
 }
 
@@ -184,7 +182,7 @@ static bool deliver_row(struct visit *visit, const struct row *row, struct stack
     for (size_t i = 0; i < SAMPLE_MAX_KEYS; i++)
         sample.keys[i] = adopt_name(visit, row->key.keys[i]);
     if (bound->feed.timer != TIMER_NONE) {
-        const char *state = names_text(&visit->rows.names, row->key.state);
+        const char *state = names_text(&visit->rows->names, row->key.state);
         struct timer_meaning meaning = timers_explain(&visit->run->timers, bound->feed.timer,
                                                       state && is(state, "STATE_DEFAULT"));
         if (scan->profile_name && !is(meaning.profile, scan->profile_name))
@@ -202,56 +200,38 @@ static bool deliver_row(struct visit *visit, const struct row *row, struct stack
     return true;
 }
 
-/* Decodes the stacks of rows from `first` on, as far as memory allows. Returns where it stopped. */
-static size_t decode_stacks(struct visit *visit, size_t first) {
-    const struct row *rows = visit->rows.list.items;
-    size_t end = first;
-    visit->frames.count = visit->spans.count = 0;
-    ARRAY_RESERVE(visit->frames, 1);
-    for (; end < visit->rows.list.count && visit->frames.count < MAX_FRAMES; end++) {
-        const struct row_key *key = &rows[end].key;
-        const struct bound_feed *bound = visit->feeds[key->type];
-        struct stack_span span = {visit->frames.count};
-        resolver_decode(visit->resolver, constant_in(visit, bound->header.stack, key->stack),
-                        constant_in(visit, bound->leaf, key->leaf), &visit->frames);
-        span.depth = visit->frames.count - span.at;
-        ARRAY_PUSH(visit->spans, span);
-    }
-    return end;
-}
-
 /* False with no error when the scan has ended. */
 static bool deliver_rows(struct visit *visit, struct error *err) {
-    for (size_t first = 0, end; first < visit->rows.list.count; first = end) {
-        end = decode_stacks(visit, first);
+    struct stack_batch *batch = &visit->run->batches[visit->job->thread];
+    rows_finish(visit->rows);
+    stack_batch_begin(batch, visit->rows, visit->feeds, visit->resolver);
+    while (stack_batch_decode(batch)) {
         if (!enter(visit))
             return false;
-        for (size_t i = first; i < end; i++) {
-            struct stack_span span = visit->spans.items[i - first];
-            struct frame *frames = visit->frames.items + span.at;
-            resolver_adopt(visit->resolver, visit->run->scan->model, frames, span.depth);
-            if (!deliver_row(visit, &visit->rows.list.items[i],
-                             (struct stack){frames, (uint32_t)span.depth}, err))
+        struct stack stack;
+        for (const struct row *row;
+             (row = stack_batch_next(batch, visit->run->scan->model, &stack));) {
+            if (!deliver_row(visit, row, stack, err))
                 return false;
         }
     }
-    rows_clear(&visit->rows);
+    rows_clear(visit->rows);
     return true;
 }
 
 static bool read_chunk(struct visit *visit, struct error *err) {
     struct scan_job *job = visit->job;
     bool has_wanted = bind_feeds(visit);
-    if (!has_wanted && !timers_are_in(&job->chunk))
-        return enter(visit);
-    if (!scan_index_constants(job))
+    if (has_wanted && !scan_index_constants(job))
         return true;
-    visit->timers = timers_read(&job->chunk);
+    visit->timers = timers_read(job);
+    if (!has_wanted)
+        return enter(visit);
     visit->resolver = resolver_create(&job->chunk, visit->run->scan->detail);
     struct jfr_events events = jfr_events_of(&job->chunk, job->wanted);
     for (struct jfr_event event; jfr_events_next(&events, &event);) {
-        rows_add(&visit->rows, visit->feeds[event.type->index], &event);
-        if (visit->rows.list.count == MAX_ROWS && !deliver_rows(visit, err))
+        rows_add(visit->rows, visit->feeds[event.type->index], &event);
+        if (visit->rows->list.count >= MAX_ROWS && !deliver_rows(visit, err))
             return false;
     }
     return deliver_rows(visit, err) && enter(visit);
@@ -259,23 +239,48 @@ static bool read_chunk(struct visit *visit, struct error *err) {
 
 static bool visit_chunk(void *context, struct scan_job *job, struct error *err) {
     struct run *run = context;
-    struct visit visit = {.run = run, .job = job};
-    visit.rows = (struct rows){.chunk = &job->chunk,
-                               .from_ns = run->scan->from_ns,
-                               .to_ns = run->scan->to_ns,
-                               .is_timed = run->scan->is_timed,
-                               .wants_stacks = run->scan->wants_stacks};
+    struct visit visit = {.run = run, .job = job, .rows = &run->rows[job->thread]};
+    visit.rows->chunk = &job->chunk;
     bool ok = read_chunk(&visit, err);
-    rows_free(&visit.rows);
+    rows_reset(visit.rows);
     resolver_destroy(visit.resolver);
-    free(visit.frames.items);
-    free(visit.spans.items);
     free(visit.adopted_names.items);
     arena_free(&visit.arena);
     return ok;
 }
 
+static bool find_snapshot(void *context, struct scan_job *job, struct error *err) {
+    (void)err;
+    struct run *run = context;
+    bool has_snapshot = false;
+    for (size_t i = 0; i < job->chunk.types.count; i++) {
+        const struct jfr_type *type = &job->chunk.types.items[i];
+        struct feed feed;
+        struct profile profile;
+        has_snapshot |= type->event_count > 0 && feed_of(type, &feed, &profile) && feed.is_snapshot;
+    }
+    if (has_snapshot && job->chunk.header.start_ns < run->scan->to_ns && scan_take_turn(job)) {
+        run->last_snapshot = job->index + 1;
+        run->snapshots++;
+    }
+    return true;
+}
+
 bool samples_scan(struct sample_scan *scan, struct error *err) {
     struct run run = {.scan = scan};
-    return scan_recording(scan->recording, &(struct scan){skips, visit_chunk, &run}, err);
+    if (scan->profile_name && is(scan->profile_name, "live") &&
+        !scan_recording(scan->recording, &(struct scan){NULL, find_snapshot, &run}, err))
+        return false;
+    if (run.snapshots > 1)
+        recording_warn(scan->recording, "live objects were listed %zu times; the last list is used",
+                       run.snapshots);
+    for (size_t i = 0; i < SCAN_MAX_THREADS; i++)
+        run.rows[i] =
+            (struct rows){NULL, scan->from_ns, scan->to_ns, scan->is_timed, scan->wants_stacks};
+    bool ok = scan_recording(scan->recording, &(struct scan){skips, visit_chunk, &run}, err);
+    for (size_t i = 0; i < SCAN_MAX_THREADS; i++) {
+        rows_free(&run.rows[i]);
+        stack_batch_free(&run.batches[i]);
+    }
+    return ok;
 }

@@ -5,16 +5,14 @@
 #include <pthread.h>
 #include <sched.h>
 
-/* Beyond this the part of a visit that runs alone sets the pace, and more only cost memory. */
-enum { MAX_THREADS = 6 };
-
 struct scan_run {
     struct recording *recording;
     const struct scan *scan;
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
-    size_t next; /* Under the lock, as are `turn` and `has_ended`. */
+    size_t next; /* Under the lock, as are the next three. */
     size_t turn;
+    size_t threads;
     bool has_ended;
     /* Only the job whose turn it is touches these. */
     struct error error;
@@ -53,10 +51,10 @@ static void account_for_damage(struct scan_job *job, struct recording_chunk *sou
     job->run->whole_chunks += !source->is_lost;
 }
 
-static void run_job(struct scan_run *run, size_t index) {
+static void run_job(struct scan_run *run, size_t index, size_t thread) {
     struct recording_chunk *source = &run->recording->chunks.items[index];
     const struct scan *scan = run->scan;
-    struct scan_job job = {.source = source, .run = run, .index = index};
+    struct scan_job job = {.source = source, .index = index, .thread = thread, .run = run};
     job.chunk = (struct jfr_chunk){.header = source->header,
                                    .bytes = source->bytes,
                                    .file_offset = source->file_offset,
@@ -87,13 +85,16 @@ static void run_job(struct scan_run *run, size_t index) {
 
 static void *work(void *argument) {
     struct scan_run *run = argument;
+    pthread_mutex_lock(&run->lock);
+    size_t thread = run->threads++;
+    pthread_mutex_unlock(&run->lock);
     for (;;) {
         pthread_mutex_lock(&run->lock);
         size_t index = run->has_ended ? SIZE_MAX : run->next++;
         pthread_mutex_unlock(&run->lock);
         if (index >= run->recording->chunks.count)
             return NULL;
-        run_job(run, index);
+        run_job(run, index, thread);
     }
 }
 
@@ -107,8 +108,8 @@ bool scan_recording(struct recording *recording, const struct scan *scan, struct
                            .scan = scan,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .turn_passed = PTHREAD_COND_INITIALIZER};
-    size_t wanted = min_u64(min_u64(usable_cores(), MAX_THREADS), recording->chunks.count);
-    pthread_t others[MAX_THREADS];
+    size_t wanted = min_u64(min_u64(usable_cores(), SCAN_MAX_THREADS), recording->chunks.count);
+    pthread_t others[SCAN_MAX_THREADS];
     size_t started = 0;
     while (started + 1 < wanted && pthread_create(&others[started], NULL, work, &run) == 0)
         started++;

@@ -9,14 +9,19 @@
 #include "import/recording.h"
 #include "jfr/read/chunk.h"
 
+/* Beyond this the part of a visit that runs alone sets the pace, and more only cost memory. */
+enum { SCAN_MAX_THREADS = 4 };
+
 struct scan_job {
     struct jfr_chunk chunk;
     const struct recording_chunk *source;
     bool *wanted; /* By jfr_type.index; all false to begin with. For jfr_events_of. */
 
+    size_t index;  /* Of the chunk, in the recording. */
+    size_t thread; /* Below SCAN_MAX_THREADS; for memory that is used again from visit to visit. */
+
     /* Private. */
     struct scan_run *run;
-    size_t index;
     bool has_turn;
     struct error damage;
 };
@@ -29,6 +34,16 @@ struct scan {
     bool (*visit)(void *context, struct scan_job *job, struct error *err);
     void *context;
 };
+
+/* An event's time may lie a little outside that of its chunk. */
+#define SCAN_SLACK_NS NS_PER_S
+
+static inline bool scan_ends_before(const struct recording_chunk *chunk, int64_t time_ns) {
+    /* An unfinished chunk does not know its duration. */
+    return chunk->header.duration_ns > 0 &&
+           chunk->header.start_ns + chunk->header.duration_ns < time_ns &&
+           time_ns - chunk->header.start_ns - chunk->header.duration_ns > SCAN_SLACK_NS;
+}
 
 /* Damaged chunks become warnings. Fails if a visit does, or if no chunk is whole. */
 MUST_CHECK bool scan_recording(struct recording *recording, const struct scan *scan,

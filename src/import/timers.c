@@ -19,14 +19,6 @@ static bool holds_settings(const struct jfr_type *type) {
                                      is(type->name, DATADOG_CONFIG));
 }
 
-bool timers_are_in(const struct jfr_chunk *chunk) {
-    for (size_t i = 0; i < chunk->types.count; i++) {
-        if (holds_settings(&chunk->types.items[i]))
-            return true;
-    }
-    return false;
-}
-
 static void apply_setting(struct timers *timers, bool is_for_samples, const char *name,
                           const char *value) {
     struct error ignored;
@@ -46,7 +38,8 @@ static void apply_setting(struct timers *timers, bool is_for_samples, const char
     }
 }
 
-struct timers timers_read(struct jfr_chunk *chunk) {
+struct timers timers_read(struct scan_job *job) {
+    struct jfr_chunk *chunk = &job->chunk;
     struct timers timers = {0};
     struct buffer name = {0};
     struct buffer value = {0};
@@ -55,8 +48,10 @@ struct timers timers_read(struct jfr_chunk *chunk) {
         wanted[i] = holds_settings(&chunk->types.items[i]);
     const struct jfr_type *samples = jfr_type_named(&chunk->types, "jdk.ExecutionSample");
 
-    struct jfr_event event;
-    for (struct jfr_events all = jfr_events_of(chunk, wanted); jfr_events_next(&all, &event);) {
+    bool is_readable =
+        chunk->is_indexed || !jfr_chunk_needs_constants(chunk, wanted) || scan_index_constants(job);
+    struct jfr_events all = jfr_events_of(chunk, wanted);
+    for (struct jfr_event event; is_readable && jfr_events_next(&all, &event);) {
         struct jfr_value setting = jfr_event_value(chunk, &event);
         if (is(event.type->name, DATADOG_CONFIG)) {
             timers.is_known = timers.is_async = true;

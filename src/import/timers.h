@@ -5,6 +5,7 @@
 #define IJEN_IMPORT_TIMERS_H
 
 #include "import/feed.h"
+#include "import/scan.h"
 
 struct timers {
     bool is_known;    /* Some setting was seen. */
@@ -15,11 +16,8 @@ struct timers {
     int64_t wall_interval_ns;
 };
 
-/* Whether the chunk has settings for timers_read, which needs its constants. */
-bool timers_are_in(const struct jfr_chunk *chunk);
-
-/* Leaves is_known false when the chunk says nothing of timers. */
-struct timers timers_read(struct jfr_chunk *chunk);
+/* Leaves is_known false when the chunk says nothing of timers, or is damaged. */
+struct timers timers_read(struct scan_job *job);
 
 struct timer_meaning {
     const char *profile;

@@ -5,9 +5,6 @@
 #include "import/scan.h"
 #include "query/filter.h"
 
-/* An event may be written a little after the end of the chunk in whose time it lies. */
-#define CHUNK_SLACK_NS NS_PER_S
-
 struct event_pass {
     struct query *query;
     const struct event_request *request;
@@ -87,7 +84,8 @@ struct cell event_cell(struct event *event, const char *path) {
     return jfr_integer(value, &integer) ? cell_typed(cell_integer(integer), type) : cell_null();
 }
 
-static bool is_selected(struct query *query, struct event *event) {
+bool event_is_selected(struct event *event) {
+    struct query *query = event->visit->pass->query;
     return event->time_ns >= query->from_ns &&
            (event->time_ns < query->to_ns || query->to_ns == INT64_MAX) &&
            filter_keeps_thread(query, event->thread) &&
@@ -115,7 +113,7 @@ static bool take_events(struct event_visit *visit, struct scan_job *job, struct 
             .visit = visit,
         };
         visit->has_frames = false;
-        if ((request->ignores_selection || is_selected(query, &event)) &&
+        if ((request->ignores_selection || event_is_selected(&event)) &&
             !request->take(request->context, &event, err))
             return false;
     }
@@ -141,8 +139,11 @@ static bool visit_chunk(void *context, struct scan_job *job, struct error *err) 
     const struct event_request *request = pass->request;
     const struct selection *selection = &pass->query->selection;
     struct jfr_chunk *chunk = &job->chunk;
-    bool is_needed = choose_types(pass, job) || request->begin_chunk || request->end_chunk;
-    if (!is_needed || !scan_index_constants(job) || !scan_take_turn(job))
+    bool sees_chunks = request->begin_chunk || request->end_chunk;
+    if (!choose_types(pass, job) && !sees_chunks)
+        return true;
+    bool needs_constants = sees_chunks || jfr_chunk_needs_constants(chunk, job->wanted);
+    if ((needs_constants && !scan_index_constants(job)) || !scan_take_turn(job))
         return true;
 
     struct frame_detail detail = {selection->lines || request->wants_lines, selection->signatures};
@@ -164,9 +165,7 @@ static bool visit_chunk(void *context, struct scan_job *job, struct error *err) 
 
 static bool skips(void *context, const struct recording_chunk *chunk) {
     const struct event_pass *pass = context;
-    return !pass->request->ignores_selection && pass->query->from_ns > 0 &&
-           chunk->header.start_ns + chunk->header.duration_ns <
-               pass->query->from_ns - CHUNK_SLACK_NS;
+    return !pass->request->ignores_selection && scan_ends_before(chunk, pass->query->from_ns);
 }
 
 static const char *const *split_at_commas(const char *list, struct arena *arena) {

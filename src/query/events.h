@@ -51,6 +51,9 @@ MUST_CHECK bool query_events(struct query *query, const struct event_request *re
 /* Whether the selection leaves out any event of a type that is asked for. */
 bool query_filters_events(const struct query *query);
 
+/* For a request that ignores the selection: whether the selection takes this event. */
+bool event_is_selected(struct event *event);
+
 /* Its stack, in the query's model; empty when it has none. Valid until the next event. */
 struct stack event_stack(struct event *event);
 

@@ -103,6 +103,26 @@ static uint64_t file_offset_of(const struct jfr_chunk *chunk, const uint8_t *at)
     return chunk->file_offset + (uint64_t)(at - chunk->bytes.data);
 }
 
+/* Enters the constants from `first` on under their keys. A key written again, as for a renamed
+ * thread, takes its latest value. */
+static void enter_constants(struct jfr_type *type, size_t first) {
+    enum { PREFETCH_KEYS = 12 };
+    struct jfr_constant *constants = type->constants.items;
+    size_t end = type->constants.count;
+    memory_require(map_reserve(&type->constant_by_key, end));
+    type->constants.count = first;
+    for (size_t i = first; i < end; i++) {
+        if (i + PREFETCH_KEYS < end)
+            map_prefetch(&type->constant_by_key, constants[i + PREFETCH_KEYS].key);
+        struct map_slot *slot = map_probe(&type->constant_by_key, constants[i].key);
+        if (slot->value == 0) {
+            *slot = (struct map_slot){constants[i].key, (uint32_t)++type->constants.count};
+            type->constant_by_key.count++;
+        }
+        constants[slot->value - 1] = constants[i];
+    }
+}
+
 static bool index_pool(struct jfr_chunk *chunk, struct cursor *in, struct error *err) {
     uint64_t offset = file_offset_of(chunk, in->at);
     uint64_t id = jfr_varint(in);
@@ -126,16 +146,9 @@ static bool index_pool(struct jfr_chunk *chunk, struct cursor *in, struct error 
             return error_at(err, ERR_FORMAT, file_offset_of(chunk, constant.at),
                             "the pool of strings is cyclic: it refers to itself");
         jfr_chunk_note_read(chunk, (size_t)(in->at - constant.at));
-        /* A key written again, as for a renamed thread, takes its latest value. */
-        uint32_t known = map_get(&type->constant_by_key, constant.key);
-        if (known) {
-            type->constants.items[known - 1] = constant;
-            continue;
-        }
         ARRAY_PUSH(type->constants, constant);
-        memory_require(
-            map_put(&type->constant_by_key, constant.key, (uint32_t)type->constants.count));
     }
+    enter_constants(type, type->constants.count - count);
     return true;
 }
 
@@ -167,6 +180,33 @@ bool jfr_chunk_index_constants(struct jfr_chunk *chunk, struct error *err) {
     }
     chunk->is_indexed = true;
     return true;
+}
+
+static bool has_pooled_string(const struct jfr_event *event) {
+    struct cursor in = {event->fields, event->bytes.data + event->bytes.size};
+    for (uint32_t i = 0; i < event->type->field_count && cursor_left(&in) > 0; i++) {
+        if (event->type->fields[i].type->kind == JFR_STRING && *in.at == JFR_STRING_POOLED)
+            return true;
+        jfr_skip_field(&in, &event->type->fields[i]);
+    }
+    return false;
+}
+
+bool jfr_chunk_needs_constants(struct jfr_chunk *chunk, const bool *wanted) {
+    for (size_t i = 0; i < chunk->types.count; i++) {
+        const struct jfr_type *type = &chunk->types.items[i];
+        for (uint32_t at = 0; wanted[i] && at < type->field_count; at++) {
+            const struct jfr_field *field = &type->fields[at];
+            if (field->is_pooled || field->is_array || field->type->kind == JFR_STRUCT)
+                return true;
+        }
+    }
+    struct jfr_events events = jfr_events_of(chunk, wanted);
+    for (struct jfr_event event; jfr_events_next(&events, &event);) {
+        if (has_pooled_string(&event))
+            return true;
+    }
+    return false;
 }
 
 void jfr_chunk_close(struct jfr_chunk *chunk) {

@@ -36,6 +36,9 @@ MUST_CHECK bool jfr_chunk_open(struct jfr_chunk *chunk, struct error *err);
  * look at the event counts first. Does nothing the second time. */
 MUST_CHECK bool jfr_chunk_index_constants(struct jfr_chunk *chunk, struct error *err);
 
+/* Whether an event of the wanted types, indexed as below, may refer to a constant. */
+bool jfr_chunk_needs_constants(struct jfr_chunk *chunk, const bool *wanted);
+
 void jfr_chunk_close(struct jfr_chunk *chunk);
 
 /* Tells the chunk that `size` more of its bytes have been read; see drop_pages. */

@@ -58,6 +58,11 @@ static struct jfr_value value_at(const struct jfr_chunk *chunk, const struct jfr
     return value;
 }
 
+struct jfr_value jfr_field_at(const struct jfr_chunk *chunk, const struct jfr_field *field,
+                              const uint8_t *at) {
+    return value_at(chunk, field, cursor_on((struct jfr_value){chunk, .at = at}), field->is_array);
+}
+
 struct jfr_value jfr_get_field(struct jfr_value parent, const struct jfr_field *field) {
     if (!field || !parent.at || parent.is_array)
         return (struct jfr_value){parent.chunk, field ? field->type : NULL, field};

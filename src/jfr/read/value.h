@@ -47,6 +47,10 @@ struct jfr_value jfr_get(struct jfr_value parent, const char *path);
 /* Faster, for a field looked up once: `field` is NULL or one of parent.type's. */
 struct jfr_value jfr_get_field(struct jfr_value parent, const struct jfr_field *field);
 
+/* The field whose stored bytes start at `at`, for a reader that has walked there itself. */
+struct jfr_value jfr_field_at(const struct jfr_chunk *chunk, const struct jfr_field *field,
+                              const uint8_t *at);
+
 /* Walks the items of an array or the fields of a structure. Anything else has no members. */
 struct jfr_members {
     struct jfr_value parent;

@@ -43,16 +43,33 @@ static ALWAYS_INLINE uint64_t jfr_varint(struct cursor *in) {
     return value;
 }
 
-static inline void jfr_skip_varints(struct cursor *in, uint64_t count) {
-    if (count > cursor_left(in))
-        cursor_fail(in);
-    while (count >= 8 && cursor_left(in) >= JFR_MAX_VARINT_BYTES) {
-        uint64_t ends = ~jfr_load_word(in->at) & JFR_HIGH_BITS;
-        count -= ends ? (ends >> 7) * (JFR_HIGH_BITS >> 7) >> 56 : 1;
-        in->at += ends ? 8 - __builtin_clzll(ends) / 8 : JFR_MAX_VARINT_BYTES;
+/* Counts the bytes that end a varint, a word at a time, and stops at the start of a varint when
+ * few are left or one may have a ninth byte, which ends it whatever its high bit. */
+static inline uint64_t jfr_skip_words(struct cursor *in, uint64_t count) {
+    const uint8_t *at = in->at;
+    uint64_t previous_ends = UINT64_C(1) << 63;
+    for (; count >= 8 && in->end - at >= 8; at += 8) {
+        uint64_t ends = ~jfr_load_word(at) & JFR_HIGH_BITS;
+        if (UNLIKELY((ends & (0 - ends)) - 1 >= previous_ends)) /* Over 8 bytes from end to end. */
+            break;
+        count -= (ends >> 7) * (JFR_HIGH_BITS >> 7) >> 56;
+        previous_ends = ends;
     }
-    for (; count > 0 && !in->overrun; count--)
-        jfr_varint(in);
+    in->at = at - __builtin_clzll(previous_ends) / 8;
+    return count;
+}
+
+static inline void jfr_skip_varints(struct cursor *from, uint64_t count) {
+    struct cursor in = *from;
+    while (count > 0 && !in.overrun) {
+        if (count >= 8)
+            count = jfr_skip_words(&in, count);
+        if (count > 0) {
+            jfr_varint(&in);
+            count--;
+        }
+    }
+    *from = in;
 }
 
 #endif
