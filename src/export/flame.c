@@ -100,17 +100,25 @@ static void thin(struct flame *flame) {
     *flame = thinned;
 }
 
-void flame_add(struct flame *flame, enum side side, const struct sample *sample) {
+struct estimate flame_sift(struct flame *flame, enum side side, const struct sample *sample) {
     if (!(sample->weight > 0 && isfinite(sample->weight)))
-        return;
-    struct estimate cost = sieve_pass(&flame->sieves[side], estimate_of(sample));
-    if (cost.weight == 0)
-        return;
+        return (struct estimate){0};
+    return sieve_pass(&flame->sieves[side], estimate_of(sample));
+}
+
+void flame_keep(struct flame *flame, enum side side, const struct sample *sample,
+                struct estimate cost) {
     estimate_add(&entry_for(flame, sample->stack, sample->thread)->sides[side], cost);
     size_t limit = flame->limit ? flame->limit : FLAME_DEFAULT_LIMIT;
     while (flame->stacks.nodes.count + flame->entries.count > limit &&
            flame->entries.count >= MIN_ENTRIES_TO_THIN)
         thin(flame);
+}
+
+void flame_add(struct flame *flame, enum side side, const struct sample *sample) {
+    struct estimate cost = flame_sift(flame, side, sample);
+    if (cost.weight > 0)
+        flame_keep(flame, side, sample, cost);
 }
 
 /* Lists, linked by number; 0 ends one. Entries count from 1. */

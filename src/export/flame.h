@@ -40,6 +40,12 @@ struct flame {
 /* A sample whose weight is not above 0 has no width, and is left out. */
 void flame_add(struct flame *flame, enum side side, const struct sample *sample);
 
+/* The same in two steps, for a caller that would rather not find the stack of a sample that is
+ * dropped. The first needs none, and gives the cost to keep: of weight 0 for none. */
+struct estimate flame_sift(struct flame *flame, enum side side, const struct sample *sample);
+void flame_keep(struct flame *flame, enum side side, const struct sample *sample,
+                struct estimate cost);
+
 static inline bool flame_is_thinned(const struct flame *flame) {
     return flame->sieves[SIDE_BEFORE].threshold > 0 || flame->sieves[SIDE_AFTER].threshold > 0;
 }

@@ -23,11 +23,23 @@ struct gathering {
     enum side side;
     struct selection asked;
     struct sample_request request;
+    struct estimate sifted; /* Of the sample last admitted. */
 };
 
 static void take_sample(void *context, const struct sample *sample) {
     struct gathering *gathering = context;
     flame_add(&gathering->graph->flame, gathering->side, sample);
+}
+
+static bool admits_sample(void *context, const struct sample *sample) {
+    struct gathering *gathering = context;
+    gathering->sifted = flame_sift(&gathering->graph->flame, gathering->side, sample);
+    return gathering->sifted.weight > 0;
+}
+
+static void take_admitted(void *context, const struct sample *sample) {
+    struct gathering *gathering = context;
+    flame_keep(&gathering->graph->flame, gathering->side, sample, gathering->sifted);
 }
 
 /* For a page, changes the selection until the caller restores it from gathering->asked. */
@@ -183,6 +195,8 @@ bool flame_graph_of_query(struct flame_graph *graph, struct query *query, enum f
     struct sample_totals totals;
     graph->form = form;
     begin_gathering(&gathering, &query->selection);
+    gathering.request.admits = admits_sample;
+    gathering.request.take = take_admitted;
     bool ok = query_samples(query, &gathering.request, &totals, err);
     query->selection = gathering.asked;
     if (!ok || !read_quality(&quality, query, err))

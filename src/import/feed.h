@@ -13,6 +13,7 @@ enum feed_timer {
     TIMER_EXECUTION, /* CPU time, wall time or a counter, depending on the recorder. */
     TIMER_CPU,
     TIMER_WALL,
+    TIMER_COUNT
 };
 
 struct feed_key {

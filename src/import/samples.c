@@ -18,11 +18,20 @@ struct run {
     struct stack_batch batches[SCAN_MAX_THREADS];
 };
 
+/* A timer_meaning, made ready for a chunk's many samples. */
+struct timer_use {
+    const struct profile *profile; /* NULL when it is not the one asked for. */
+    double weight;
+    uint32_t counter;
+};
+
 struct visit {
     struct run *run;
     struct scan_job *job;
     struct bound_feed **feeds; /* By type index; NULL for a type that has no events. */
     struct timers timers;
+    struct timer_use timer_uses[TIMER_COUNT][2]; /* Then by whether the state is cpu_state. */
+    uint32_t cpu_state;
     struct rows *rows;
     struct resolver *resolver;
     ARRAY(uint32_t) adopted_names;
@@ -101,6 +110,20 @@ static void note_profiles(const struct visit *visit, const struct bound_feed *bo
     }
 }
 
+static void prepare_timers(struct visit *visit) {
+    const struct sample_scan *scan = visit->run->scan;
+    visit->cpu_state = names_intern(&visit->rows->names, bytes_of(TIMER_CPU_STATE));
+    for (enum feed_timer timer = TIMER_NONE + 1; timer < TIMER_COUNT; timer++) {
+        for (int is_cpu_state = 0; is_cpu_state <= 1; is_cpu_state++) {
+            struct timer_meaning meaning = timers_explain(&visit->run->timers, timer, is_cpu_state);
+            bool is_asked_for = !scan->profile_name || is(meaning.profile, scan->profile_name);
+            visit->timer_uses[timer][is_cpu_state] = (struct timer_use){
+                is_asked_for ? profile_named(meaning.profile) : NULL, meaning.weight,
+                meaning.counter ? names_intern(&scan->model->names, bytes_of(meaning.counter)) : 0};
+        }
+    }
+}
+
 /* Takes the turn, and the first time tells the run what this chunk has. */
 static bool enter(struct visit *visit) {
     struct sample_scan *scan = visit->run->scan;
@@ -112,6 +135,7 @@ static bool enter(struct visit *visit) {
     visit->has_entered = true;
     if (visit->timers.is_known)
         visit->run->timers = visit->timers;
+    prepare_timers(visit);
     for (size_t i = 0; i < types->count; i++) {
         if (visit->feeds[i] && visit->feeds[i]->feeds_profile)
             note_profiles(visit, visit->feeds[i]);
@@ -161,13 +185,12 @@ static struct jfr_value constant_in(const struct visit *visit, const struct jfr_
     return jfr_constant(&visit->job->chunk, field ? field->type : NULL, constant);
 }
 
-static bool deliver_row(struct visit *visit, const struct row *row, struct stack stack,
+static bool deliver_row(struct visit *visit, const struct row *row, struct stack_batch *batch,
                         struct error *err) {
     struct sample_scan *scan = visit->run->scan;
     const struct bound_feed *bound = visit->feeds[row->key.type];
     const struct profile *profile = &bound->profile;
     struct sample sample = {
-        .stack = stack,
         .thread = resolver_thread(visit->resolver, scan->model,
                                   constant_in(visit, bound->header.thread, row->key.thread)),
         .state = adopt_name(visit, row->key.state),
@@ -182,21 +205,22 @@ static bool deliver_row(struct visit *visit, const struct row *row, struct stack
     for (size_t i = 0; i < SAMPLE_MAX_KEYS; i++)
         sample.keys[i] = adopt_name(visit, row->key.keys[i]);
     if (bound->feed.timer != TIMER_NONE) {
-        const char *state = names_text(&visit->rows->names, row->key.state);
-        struct timer_meaning meaning = timers_explain(&visit->run->timers, bound->feed.timer,
-                                                      state && is(state, "STATE_DEFAULT"));
-        if (scan->profile_name && !is(meaning.profile, scan->profile_name))
+        const struct timer_use *use =
+            &visit->timer_uses[bound->feed.timer][row->key.state == visit->cpu_state];
+        if (!use->profile)
             return true;
-        profile = profile_named(meaning.profile);
-        sample.weight = sample.count * meaning.weight;
-        if (meaning.counter)
-            sample.keys[0] = names_intern(&scan->model->names, bytes_of(meaning.counter));
+        profile = use->profile;
+        sample.weight = sample.count * use->weight;
+        sample.keys[0] = use->counter;
     }
     if (!settle_profile(scan, profile, err))
         return false;
     if (profile->is_sampled && scan->profile.unit == UNIT_NONE)
         sample.weight = sample.count;
-    scan->take(scan->context, &sample);
+    if (!scan->admits || scan->admits(scan->context, &sample)) {
+        sample.stack = stack_batch_stack(batch, scan->model);
+        scan->take(scan->context, &sample);
+    }
     return true;
 }
 
@@ -204,14 +228,13 @@ static bool deliver_row(struct visit *visit, const struct row *row, struct stack
 static bool deliver_rows(struct visit *visit, struct error *err) {
     struct stack_batch *batch = &visit->run->batches[visit->job->thread];
     rows_finish(visit->rows);
-    stack_batch_begin(batch, visit->rows, visit->feeds, visit->resolver);
-    while (stack_batch_decode(batch)) {
+    stack_batch_begin(batch, visit->rows, visit->feeds, visit->resolver,
+                      visit->run->scan->admits != NULL);
+    while (stack_batch_advance(batch)) {
         if (!enter(visit))
             return false;
-        struct stack stack;
-        for (const struct row *row;
-             (row = stack_batch_next(batch, visit->run->scan->model, &stack));) {
-            if (!deliver_row(visit, row, stack, err))
+        for (const struct row *row; (row = stack_batch_next(batch)) != NULL;) {
+            if (!deliver_row(visit, row, batch, err))
                 return false;
         }
     }

@@ -19,6 +19,8 @@ struct sample_scan {
     bool wants_stacks;
     /* Called by one thread at a time, chunk by chunk in order. The sample is borrowed. */
     void (*take)(void *context, const struct sample *sample);
+    /* Optional. Sees each sample first, without its stack, which is decoded only if it says yes. */
+    bool (*admits)(void *context, const struct sample *sample);
     void *context;
 
     /* Results. `profile` is set before the first sample is taken; its text is the model's. */

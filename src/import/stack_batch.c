@@ -8,6 +8,8 @@ static void look_up_stacks(struct stack_batch *batch) {
     size_t count = batch->rows->list.count;
     ARRAY_RESERVE(batch->unsorted, count);
     for (uint32_t i = 0; i < count; i++) {
+        if (batch->trace_type && i + PREFETCH_ROWS < count)
+            map_prefetch(&batch->trace_type->constant_by_key, rows[i + PREFETCH_ROWS].key.stack);
         const struct jfr_field *field = batch->feeds[rows[i].key.type]->header.stack;
         bool has_stack = batch->rows->wants_stacks && field && field->type == batch->trace_type;
         uint32_t stack = has_stack ? map_get(&field->type->constant_by_key, rows[i].key.stack) : 0;
@@ -33,7 +35,8 @@ static void sort_by_stack(struct stack_batch *batch) {
 }
 
 void stack_batch_begin(struct stack_batch *batch, const struct rows *rows,
-                       struct bound_feed *const *feeds, struct resolver *resolver) {
+                       struct bound_feed *const *feeds, struct resolver *resolver, bool is_lazy) {
+    batch->is_lazy = is_lazy;
     batch->rows = rows;
     batch->feeds = feeds;
     batch->resolver = resolver;
@@ -61,10 +64,12 @@ static void decode_item(struct stack_batch *batch, struct batch_item *item) {
     item->depth = (uint32_t)(batch->frames.count - before);
 }
 
-bool stack_batch_decode(struct stack_batch *batch) {
+bool stack_batch_advance(struct stack_batch *batch) {
     batch->frames.count = 0;
     ARRAY_RESERVE(batch->frames, 1);
     batch->first = batch->next = batch->end;
+    if (batch->is_lazy)
+        batch->end = batch->items.count;
     for (; batch->end < batch->items.count && batch->frames.count < STACK_BATCH_FRAMES;
          batch->end++) {
         if (!repeats_stack(batch, batch->end))
@@ -74,8 +79,7 @@ bool stack_batch_decode(struct stack_batch *batch) {
     return batch->end > batch->first;
 }
 
-const struct row *stack_batch_next(struct stack_batch *batch, struct model *model,
-                                   struct stack *stack) {
+const struct row *stack_batch_next(struct stack_batch *batch) {
     if (batch->next == batch->end)
         return NULL;
     const struct row *rows = batch->rows->list.items;
@@ -85,13 +89,24 @@ const struct row *stack_batch_next(struct stack_batch *batch, struct model *mode
         __builtin_prefetch(&rows[item[PREFETCH_ROWS].row].amount);
     }
     if (!repeats_stack(batch, batch->next++)) {
-        struct frame *frames = batch->frames.items + (batch->current.frames - batch->frames.items) +
-                               batch->current.depth;
-        resolver_adopt(batch->resolver, model, frames, item->depth);
-        batch->current = (struct stack){frames, item->depth};
+        batch->current = (struct stack){batch->current.frames + batch->current.depth, item->depth};
+        batch->has_current = false;
     }
-    *stack = batch->current;
     return &rows[item->row];
+}
+
+struct stack stack_batch_stack(struct stack_batch *batch, struct model *model) {
+    if (batch->has_current)
+        return batch->current;
+    if (batch->is_lazy) {
+        batch->frames.count = 0;
+        decode_item(batch, &batch->items.items[batch->next - 1]);
+        batch->current = (struct stack){batch->frames.items, (uint32_t)batch->frames.count};
+    }
+    struct frame *frames = batch->frames.items + (batch->current.frames - batch->frames.items);
+    resolver_adopt(batch->resolver, model, frames, batch->current.depth);
+    batch->has_current = true;
+    return batch->current;
 }
 
 void stack_batch_free(struct stack_batch *batch) {

@@ -2,8 +2,9 @@
  * is several times faster than the order of the events. A part of import/samples.h. Start from {0}.
  *
  *     stack_batch_begin(...);
- *     while (stack_batch_decode(batch))      // Beside other chunks.
- *         while (stack_batch_next(batch...)) // Alone: it touches the model.
+ *     while (stack_batch_advance(batch))   // Beside other chunks.
+ *         while (stack_batch_next(batch))
+ *             stack_batch_stack(batch...); // Alone: it touches the model.
  */
 #ifndef IJEN_IMPORT_STACK_BATCH_H
 #define IJEN_IMPORT_STACK_BATCH_H
@@ -31,19 +32,23 @@ struct stack_batch {
     ARRAY(uint32_t) starts;
     struct frame_list frames;
     size_t first, next, end; /* In `items`: those now decoded, and the next to hand out. */
+    bool is_lazy;
+    bool has_current;
     struct stack current;
 };
 
-/* `feeds` is indexed by type. All three are borrowed. */
+/* `feeds` is indexed by type. All three are borrowed. A lazy batch decodes nothing ahead. */
 void stack_batch_begin(struct stack_batch *batch, const struct rows *rows,
-                       struct bound_feed *const *feeds, struct resolver *resolver);
+                       struct bound_feed *const *feeds, struct resolver *resolver, bool is_lazy);
 
-/* False when no row is left. */
-bool stack_batch_decode(struct stack_batch *batch);
+/* Makes the next rows ready. False when none is left. */
+bool stack_batch_advance(struct stack_batch *batch);
 
-/* The next decoded row, with its stack in the model's numbers; or NULL. */
-const struct row *stack_batch_next(struct stack_batch *batch, struct model *model,
-                                   struct stack *stack);
+/* The next of those, or NULL. */
+const struct row *stack_batch_next(struct stack_batch *batch);
+
+/* That row's stack, in the model's numbers. */
+struct stack stack_batch_stack(struct stack_batch *batch, struct model *model);
 
 void stack_batch_free(struct stack_batch *batch);
 

@@ -25,8 +25,9 @@ struct timer_meaning {
     const char *counter; /* The key, in the profile `counter`; borrowed from the timers. */
 };
 
-/* `is_cpu_state`: the sample's thread state is STATE_DEFAULT, async-profiler's mark of a CPU
- * sample among wall samples. */
+/* The thread state by which async-profiler marks a CPU sample among wall samples. */
+#define TIMER_CPU_STATE "STATE_DEFAULT"
+
 struct timer_meaning timers_explain(const struct timers *timers, enum feed_timer timer,
                                     bool is_cpu_state);
 

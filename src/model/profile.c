@@ -13,7 +13,8 @@ const struct profile PROFILES[] = {
     {"io", "File and socket I/O", UNIT_NANOSECONDS, .keys = {"kind", "op", "target"},
      .amount = "bytes"},
     {"exceptions", "Exceptions", UNIT_NONE, .key_is_leaf = true, .keys = {"class"}},
-    {"trace", "Traced calls", UNIT_NANOSECONDS},
+    /* The weight leaves out the traced calls inside; the amount does not. */
+    {"trace", "Traced calls", UNIT_NANOSECONDS, .amount = "total_ns"},
     {0},
 };
 

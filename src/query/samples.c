@@ -4,6 +4,7 @@
 #include "import/feed.h"
 #include "import/samples.h"
 #include "query/filter.h"
+#include "query/nesting.h"
 #include "query/shaper.h"
 
 struct pass {
@@ -12,11 +13,13 @@ struct pass {
     struct sample_totals *totals;
     struct sample_scan scan;
     struct shaper shaper;
+    struct nesting nesting;
     bool has_taken;
 };
 
-static void take(void *context, const struct sample *sample) {
+static bool admits(void *context, const struct sample *sample) {
     struct pass *pass = context;
+    const struct sample_request *request = pass->request;
     struct sample_totals *totals = pass->totals;
     if (!totals->is_present) {
         totals->is_present = true;
@@ -25,16 +28,49 @@ static void take(void *context, const struct sample *sample) {
     if (!filter_keeps_thread(pass->query, sample->thread) ||
         !filter_keeps_context(pass->query, sample->context) ||
         !filter_keeps_stack(pass->query, sample->stack))
-        return;
+        return false;
     pass->has_taken = true;
     totals->weight += sample->weight;
     totals->count += sample->count;
     totals->observations += sample->observations;
+    return !request->admits || request->admits(request->context, sample);
+}
+
+static void take_admitted(void *context, const struct sample *sample) {
+    struct pass *pass = context;
     struct sample shown = *sample;
     shown.stack = shaper_focus(&pass->shaper, sample->stack);
     if (pass->request->flags & SAMPLES_SHAPED)
-        shown.stack = shaper_shape(&pass->shaper, &shown, &totals->profile);
+        shown.stack = shaper_shape(&pass->shaper, &shown, &pass->totals->profile);
     pass->request->take(pass->request->context, &shown);
+}
+
+static void take(void *context, const struct sample *sample) {
+    if (admits(context, sample))
+        take_admitted(context, sample);
+}
+
+static void note_call(void *context, const struct sample *sample) {
+    nesting_add(&((struct pass *)context)->nesting, sample);
+}
+
+static void take_call(void *context, const struct sample *sample) {
+    struct sample own = *sample;
+    own.amount = sample->weight;
+    own.weight *= nesting_own_share(&((struct pass *)context)->nesting, sample);
+    take(context, &own);
+}
+
+/* A traced call lasts through the traced calls inside it, which must not count twice. */
+static bool run_on_calls(struct pass *pass, struct error *err) {
+    struct sample_scan first = pass->scan;
+    first.take = note_call;
+    first.wants_stacks = pass->scan.wants_stacks = true;
+    pass->scan.take = take_call;
+    if (!samples_scan(&first, err))
+        return false;
+    nesting_finish(&pass->nesting);
+    return samples_scan(&pass->scan, err);
 }
 
 static bool run(struct pass *pass, const char *profile, const char *event, struct error *err) {
@@ -58,6 +94,12 @@ static bool run(struct pass *pass, const char *profile, const char *event, struc
         .context = pass,
         .profiles_seen = &query->profiles,
     };
+    if (known && strcmp(known->name, "trace") == 0)
+        return run_on_calls(pass, err);
+    if (pass->request->admits && !filter_needs_stacks(selection)) {
+        pass->scan.admits = admits;
+        pass->scan.take = take_admitted;
+    }
     return samples_scan(&pass->scan, err);
 }
 
@@ -136,6 +178,7 @@ bool query_samples(struct query *query, const struct sample_request *request,
     else
         ok = run_first_present(&pass, err);
     shaper_free(&pass.shaper);
+    nesting_free(&pass.nesting);
     return ok && (request->profile || pass.has_taken || explain_nothing(&pass, err));
 }
 

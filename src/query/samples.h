@@ -26,6 +26,10 @@ struct sample_request {
     /* The sample and its stack are borrowed. */
     void (*take)(void *context, const struct sample *sample);
     void *context;
+    /* Optional, for a caller that drops most samples. Sees each just before `take` would, perhaps
+     * without its stack; false drops it, and spares decoding that. It still counts in the totals.
+     */
+    bool (*admits)(void *context, const struct sample *sample);
 };
 
 /* Of the selected samples. `profile` is set before the first sample is taken. */

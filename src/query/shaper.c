@@ -54,6 +54,7 @@ static struct frame leaf_of(struct shaper *shaper, uint32_t key) {
 struct stack shaper_shape(struct shaper *shaper, const struct sample *sample,
                           const struct profile *profile) {
     const struct selection *selection = &shaper->query->selection;
+    const struct model *model = &shaper->query->model;
     struct stack stack = sample->stack;
     bool has_leaf = profile->key_is_leaf && sample->keys[0] && !selection->callers;
     bool is_reversed = selection->reverse != (selection->callers != NULL);
@@ -66,6 +67,11 @@ struct stack shaper_shape(struct shaper *shaper, const struct sample *sample,
     if (selection->by_thread)
         frames[depth++] = root_of(shaper, sample->thread);
     uint32_t first = depth;
+    /* Collapsed stacks may have the thread as their root already. */
+    if (selection->by_thread && stack.depth > 1 &&
+        strcmp(model_method(model, stack.frames[0].method)->label,
+               model_method(model, frames[0].method)->label) == 0)
+        stack = (struct stack){stack.frames + 1, stack.depth - 1};
     if (stack.depth == 0)
         frames[depth++] = leaf_of(shaper, 0);
     for (uint32_t i = 0; i < stack.depth; i++)

@@ -22,7 +22,7 @@ static void take(void *context, const struct sample *sample) {
     if (is_trace(builder->totals)) {
         ARRAY_EXTEND(builder->calls, (size_t)node + 1);
         builder->calls.items[node].count += sample->count;
-        builder->calls.items[node].weight += sample->weight;
+        builder->calls.items[node].weight += sample->amount;
     }
 }
 
