@@ -1,13 +1,10 @@
-"""A large recording of real work: javac compiling the JDK's own modules, one run after another.
+"""A large recording of real work: javac compiling the JDK's own modules, in one JVM.
 
-Every run is a new JVM and a new chunk, so no two chunks are alike. Runs are kept between
-benchmarks, since together they take some minutes.
+No two of its chunks are alike. It takes some minutes to make, so it is kept between benchmarks.
 """
 
 from __future__ import annotations
 
-import itertools
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,49 +14,44 @@ from pathlib import Path
 from bench.support import machine
 
 MODULES = ("java.xml", "jdk.compiler", "java.desktop", "jdk.javadoc", "java.management")
+LEAST_BYTES = 300 * 10**6
 
 
 def recorder_option(file: Path) -> str:
     """The peer's recorder where there is one, so that the file favours its converter, not ours."""
     peer = machine.async_profiler("lib/libasyncProfiler.so")
-    return f"-agentpath:{peer or machine.AGENT}=start,event=cpu,interval=200us,file={file}"
+    options = f"start,event=cpu,interval=200us,file={file}"
+    return f"-agentpath:{peer}={options},chunktime=10s" if peer else (
+        f"-agentpath:{machine.AGENT}={options}")
 
 
-def record_one_run(module: str, target: Path) -> None:
-    home = machine.jdk(25).home
-    with tempfile.TemporaryDirectory() as name, zipfile.ZipFile(home / "lib" / "src.zip") as src:
-        folder = Path(name)
-        sources = [entry for entry in src.namelist()
-                   if entry.startswith(f"{module}/") and entry.endswith(".java")
-                   and "module-info" not in entry and "snippet-files" not in entry]
-        src.extractall(folder, sources)
-        (folder / "sources.txt").write_text("\n".join(sources))
-        command = [str(home / "bin" / "javac"), f"-J{recorder_option(folder / 'run.jfr')}",
-                   "--patch-module", f"{module}={module}", "-nowarn", "-d", "classes",
-                   "@sources.txt"]
+def unpack_module(sources: zipfile.ZipFile, module: str, folder: Path) -> Path:
+    """Returns a file of the arguments that compile it."""
+    files = [name for name in sources.namelist()
+             if name.startswith(f"{module}/") and name.endswith(".java")
+             and "module-info" not in name and "snippet-files" not in name]
+    sources.extractall(folder, files)
+    arguments = folder / f"{module}.txt"
+    arguments.write_text("\n".join([f"--patch-module {module}={module} -nowarn -d out", *files]))
+    return arguments
+
+
+def find_or_make() -> Path:
+    target = machine.scratch("javac-recording") / "javac.jfr"
+    if target.exists():
+        return target
+    print(f"Recording {LEAST_BYTES // 10**6} MB of javac; this is done once.", file=sys.stderr)
+    jdk = machine.jdk(25)
+    with tempfile.TemporaryDirectory(dir=target.parent) as name:
+        folder = Path(name).resolve()
+        recording = folder / target.name
+        with zipfile.ZipFile(jdk.home / "lib" / "src.zip") as sources:
+            arguments = [unpack_module(sources, module, folder) for module in MODULES]
+        command: list[str | Path] = [
+            jdk.java, recorder_option(recording), "-cp", machine.WORKLOAD_CLASSES, "CompileUntil",
+            recording, str(LEAST_BYTES), *arguments]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if result.returncode != 0:
-            sys.exit(f"javac failed on {module}:\n{result.stderr[-2000:]}")
-        shutil.move(folder / "run.jfr", target)
-
-
-def runs(least_bytes: int) -> list[Path]:
-    """Recordings of single runs that together have at least that size."""
-    files: list[Path] = []
-    for number, module in enumerate(itertools.cycle(MODULES)):
-        size = sum(file.stat().st_size for file in files)
-        if size >= least_bytes:
-            break
-        files.append(machine.scratch("javac-runs") / f"{number:03}-{module}.jfr")
-        if not files[-1].exists():
-            print(f"Recording javac: {size // 10**6} of {least_bytes // 10**6} MB", file=sys.stderr)
-            record_one_run(module, files[-1])
-    return files
-
-
-def join(files: list[Path], target: Path) -> Path:
-    with target.open("wb") as out:
-        for file in files:
-            with file.open("rb") as part:
-                shutil.copyfileobj(part, out)
+            sys.exit(f"javac failed:\n{result.stderr[-2000:]}")
+        recording.rename(target)
     return target

@@ -6,6 +6,9 @@
  * more would thin too often. */
 #define KEPT_SHARE 0.6
 
+/* It keeps less when most samples are still to come, but the forecast may be wrong. */
+#define LEAST_KEPT_SHARE 0.15
+
 /* So few stacks are kept however deep they are. */
 enum { MIN_ENTRIES_TO_THIN = 500 };
 
@@ -64,7 +67,8 @@ static double next_threshold(const struct flame *flame, enum side side) {
         if (weight > 0 && weight < lightest)
             lightest = weight;
     }
-    double goal = count_kept(flame, side, 0) * KEPT_SHARE;
+    double share = flame->share_seen > 0 ? fmax(flame->share_seen, LEAST_KEPT_SHARE) : 1;
+    double goal = count_kept(flame, side, 0) * fmin(share, KEPT_SHARE);
     double threshold = 2 * lightest;
     while (count_kept(flame, side, threshold) > goal)
         threshold *= 2;
@@ -90,7 +94,7 @@ static void thin_entry(void *state, const struct flame_step *step) {
 static void thin(struct flame *flame) {
     bool after_is_larger = count_kept(flame, SIDE_AFTER, 0) > count_kept(flame, SIDE_BEFORE, 0);
     enum side side = after_is_larger ? SIDE_AFTER : SIDE_BEFORE;
-    struct flame thinned = {.limit = flame->limit};
+    struct flame thinned = {.limit = flame->limit, .share_seen = flame->share_seen};
     memcpy(thinned.sieves, flame->sieves, sizeof thinned.sieves);
     thinned.sieves[side].threshold = next_threshold(flame, side);
     thinned.sieves[side].passed = 0;

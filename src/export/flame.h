@@ -31,6 +31,8 @@ struct flame_sieve {
 
 struct flame {
     size_t limit; /* 0 for the default. */
+    /* The part of all samples that has been added, if known, else 0. It saves thinning again. */
+    double share_seen;
     struct stack_table stacks;
     ARRAY(struct flame_entry) entries;
     struct map entry_by_place;

@@ -23,6 +23,7 @@ struct gathering {
     enum side side;
     struct selection asked;
     struct sample_request request;
+    const struct sample_totals *totals;
     struct estimate sifted; /* Of the sample last admitted. */
 };
 
@@ -39,6 +40,7 @@ static bool admits_sample(void *context, const struct sample *sample) {
 
 static void take_admitted(void *context, const struct sample *sample) {
     struct gathering *gathering = context;
+    gathering->graph->flame.share_seen = gathering->totals->share_seen;
     flame_keep(&gathering->graph->flame, gathering->side, sample, gathering->sifted);
 }
 
@@ -195,6 +197,7 @@ bool flame_graph_of_query(struct flame_graph *graph, struct query *query, enum f
     struct sample_totals totals;
     graph->form = form;
     begin_gathering(&gathering, &query->selection);
+    gathering.totals = &totals;
     gathering.request.admits = admits_sample;
     gathering.request.take = take_admitted;
     bool ok = query_samples(query, &gathering.request, &totals, err);

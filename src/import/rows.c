@@ -225,6 +225,12 @@ void rows_add(struct rows *rows, const struct bound_feed *bound, const struct jf
     rows->pending[slot] = row;
     rows->pending_hashes[slot] = hash_of(&row.key);
     map_prefetch(&rows->by_hash, rows->pending_hashes[slot]);
+    uint32_t likely =
+        map_get(&rows->by_hash, rows->pending_hashes[(slot + ROWS_PENDING / 2) % ROWS_PENDING]);
+    if (likely) {
+        __builtin_prefetch(&rows->list.items[likely - 1]);
+        __builtin_prefetch(&rows->list.items[likely - 1].amount);
+    }
 }
 
 void rows_finish(struct rows *rows) {

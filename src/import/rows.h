@@ -40,7 +40,7 @@ struct row_slot {
     uint32_t name;
 };
 
-enum { ROWS_PENDING = 8 };
+enum { ROWS_PENDING = 16 };
 
 struct rows {
     /* The caller fills these; the rest starts as zeroes. */
@@ -53,7 +53,7 @@ struct rows {
     struct names names;
     /* Private. */
     struct map by_hash;
-    /* Events wait here for a moment, while the slot that each will need is fetched. */
+    /* Events wait here for a moment, while first the slot and then the row of each are fetched. */
     struct row pending[ROWS_PENDING];
     uint64_t pending_hashes[ROWS_PENDING];
     size_t added;

@@ -36,6 +36,7 @@ struct visit {
     struct resolver *resolver;
     ARRAY(uint32_t) adopted_names;
     bool has_entered;
+    double share_delivered;
     struct arena arena;
 };
 
@@ -224,8 +225,9 @@ static bool deliver_row(struct visit *visit, const struct row *row, struct stack
     return true;
 }
 
-/* False with no error when the scan has ended. */
-static bool deliver_rows(struct visit *visit, struct error *err) {
+/* `share` is the part of the chunk's events that the rows hold, with those delivered before. False
+ * with no error when the scan has ended. */
+static bool deliver_rows(struct visit *visit, double share, struct error *err) {
     struct stack_batch *batch = &visit->run->batches[visit->job->thread];
     rows_finish(visit->rows);
     stack_batch_begin(batch, visit->rows, visit->feeds, visit->resolver,
@@ -234,11 +236,18 @@ static bool deliver_rows(struct visit *visit, struct error *err) {
         if (!enter(visit))
             return false;
         for (const struct row *row; (row = stack_batch_next(batch)) != NULL;) {
+            if (batch->next % 1024 == 1) {
+                double of_rows = (double)batch->next / (double)batch->items.count;
+                visit->run->scan->share_read =
+                    scan_share_read(visit->job, visit->share_delivered +
+                                                    of_rows * (share - visit->share_delivered));
+            }
             if (!deliver_row(visit, row, batch, err))
                 return false;
         }
     }
     rows_clear(visit->rows);
+    visit->share_delivered = share;
     return true;
 }
 
@@ -254,10 +263,11 @@ static bool read_chunk(struct visit *visit, struct error *err) {
     struct jfr_events events = jfr_events_of(&job->chunk, job->wanted);
     for (struct jfr_event event; jfr_events_next(&events, &event);) {
         rows_add(visit->rows, visit->feeds[event.type->index], &event);
-        if (visit->rows->list.count >= MAX_ROWS && !deliver_rows(visit, err))
+        if (visit->rows->list.count >= MAX_ROWS &&
+            !deliver_rows(visit, (double)events.next / (double)events.end, err))
             return false;
     }
-    return deliver_rows(visit, err) && enter(visit);
+    return deliver_rows(visit, 1, err) && enter(visit);
 }
 
 static bool visit_chunk(void *context, struct scan_job *job, struct error *err) {

@@ -27,6 +27,7 @@ struct sample_scan {
     struct profile profile;
     bool has_profile;
     bool is_event_declared;
+    double share_read;           /* Roughly, 0 to 1, as samples are taken. */
     struct names *profiles_seen; /* The caller's. Gains each profile that the chunks read have. */
 };
 

@@ -32,6 +32,11 @@ bool scan_take_turn(struct scan_job *job) {
     return job->has_turn;
 }
 
+double scan_share_read(const struct scan_job *job, double share_of_chunk) {
+    double done = (double)job->run->bytes_done + share_of_chunk * (double)job->source->bytes.size;
+    return done / (double)job->run->recording->size;
+}
+
 bool scan_index_constants(struct scan_job *job) {
     return jfr_chunk_index_constants(&job->chunk, &job->damage);
 }

@@ -49,6 +49,10 @@ static inline bool scan_ends_before(const struct recording_chunk *chunk, int64_t
 MUST_CHECK bool scan_recording(struct recording *recording, const struct scan *scan,
                                struct error *err);
 
+/* The part of the recording, 0 to 1, that lies before a point so far through the job's chunk. Only
+ * in the job's turn. */
+double scan_share_read(const struct scan_job *job, double share_of_chunk);
+
 /* Makes pooled fields readable. False means that the chunk is damaged: the visit returns true. */
 MUST_CHECK bool scan_index_constants(struct scan_job *job);
 

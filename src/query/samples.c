@@ -30,6 +30,8 @@ static bool admits(void *context, const struct sample *sample) {
         !filter_keeps_stack(pass->query, sample->stack))
         return false;
     pass->has_taken = true;
+    if (!pass->query->selection.from && !pass->query->selection.to)
+        totals->share_seen = pass->scan.share_read;
     totals->weight += sample->weight;
     totals->count += sample->count;
     totals->observations += sample->observations;

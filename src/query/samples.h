@@ -39,6 +39,8 @@ struct sample_totals {
     double weight;
     double count;
     double observations;
+    /* While samples are taken: roughly what part of them has come, 0 to 1; or 0 if unknown. */
+    double share_seen;
 };
 
 MUST_CHECK bool query_samples(struct query *query, const struct sample_request *request,

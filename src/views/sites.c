@@ -1,0 +1,175 @@
+#include "views/sites.h"
+
+#include "model/site.h"
+#include "views/core.h"
+#include "views/unfreed.h"
+
+#include <math.h>
+
+enum { MAX_SUMS = 4 };
+
+enum source { SUM_WEIGHT, SUM_COUNT, SUM_AMOUNT, SUM_UNFREED, SUM_NOT_RECORDED };
+
+/* A view's `details`. Its columns are the profile's keys, the site, then the sums. */
+struct layout {
+    const char *profile; /* NULL for the selection's. */
+    struct sum_column {
+        const char *name;
+        enum source source;
+        enum column_type type;
+    } sums[MAX_SUMS];
+    const char *empty_reason;
+};
+
+struct group_key {
+    uint32_t keys[SAMPLE_MAX_KEYS];
+    uint32_t site;
+};
+
+struct group {
+    struct group_key key;
+    double sums[SUM_UNFREED];
+};
+
+struct tally {
+    const struct model *model;
+    const struct sample_totals *totals;
+    struct site_finder sites;
+    struct names keys; /* A key's number is its group's index, plus 1. */
+    ARRAY(struct group) groups;
+    struct unfreed unfreed;
+};
+
+static void take(void *context, const struct sample *sample) {
+    struct tally *tally = context;
+    struct stack stack = sample->stack;
+    if (strcmp(tally->totals->profile.name, "exceptions") == 0)
+        stack = site_without_constructors(tally->model, stack,
+                                          names_text(&tally->model->names, sample->keys[0]));
+    struct group_key key = {.site = site_of(&tally->sites, tally->model, stack)};
+    memcpy(key.keys, sample->keys, sizeof key.keys);
+    uint32_t number = names_intern(&tally->keys, (struct bytes){(const uint8_t *)&key, sizeof key});
+    ARRAY_EXTEND(tally->groups, number);
+    struct group *group = &tally->groups.items[number - 1];
+    group->key = key;
+    group->sums[SUM_WEIGHT] += sample->weight;
+    group->sums[SUM_COUNT] += sample->count;
+    group->sums[SUM_AMOUNT] += sample->amount;
+}
+
+static struct cell sum_cell(const struct tally *tally, const struct group *group,
+                            enum source source) {
+    if (source == SUM_UNFREED)
+        return cell_number(unfreed_at(&tally->unfreed, group->key.site));
+    if (source == SUM_AMOUNT) /* Objects are estimates, with fractions that mean nothing. */
+        return cell_number(round(group->sums[source]));
+    return source == SUM_NOT_RECORDED ? cell_null() : cell_number(group->sums[source]);
+}
+
+/* Returns the name of the weight's column. */
+static const char *add_columns(struct table *table, const struct layout *layout,
+                               const struct sample_totals *totals) {
+    const struct profile *profile = &totals->profile;
+    const char *weight = NULL;
+    for (size_t i = 0; i < SAMPLE_MAX_KEYS && profile->keys[i]; i++)
+        TABLE_COLUMNS(table, {profile->keys[i], COLUMN_NAME});
+    TABLE_COLUMNS(table, {"site", COLUMN_NAME});
+    for (size_t i = 0; i < MAX_SUMS && layout->sums[i].name; i++) {
+        struct column column = {layout->sums[i].name, layout->sums[i].type};
+        if (layout->sums[i].source == SUM_WEIGHT) {
+            column.type = column_type_of(profile->unit);
+            column.whole = totals->weight;
+            weight = column.name;
+        }
+        table_add_columns(table, &column, 1);
+    }
+    return weight;
+}
+
+static void fill(struct table *table, const struct layout *layout, const struct tally *tally) {
+    const struct profile *profile = &tally->totals->profile;
+    const char *weight = add_columns(table, layout, tally->totals);
+    for (size_t row = 0; row < tally->groups.count; row++) {
+        const struct group *group = &tally->groups.items[row];
+        struct cell *cell = table_add_row(table);
+        for (size_t i = 0; i < SAMPLE_MAX_KEYS && profile->keys[i]; i++)
+            *cell++ = cell_text(names_text(&tally->model->names, group->key.keys[i]));
+        *cell++ = cell_text(group->key.site ? model_method(tally->model, group->key.site)->label : NULL);
+        for (size_t i = 0; i < MAX_SUMS && layout->sums[i].name; i++)
+            *cell++ = sum_cell(tally, group, layout->sums[i].source);
+    }
+    table_sort(table, tally->unfreed.is_measured ? "unfreed_bytes" : weight, SORT_DESCENDING);
+    table->title = view_title(table, tally->totals, "site");
+    table->empty_reason = tally->totals->is_present ? "Nothing matches the selection."
+                                                    : layout->empty_reason;
+}
+
+static bool build(const struct view_request *request, struct table *table, struct error *err) {
+    const struct layout *layout = request->view->details;
+    struct query *query = request->query;
+    const char *selected = query->selection.profile;
+    if (layout->profile && selected && strcmp(selected, layout->profile) != 0)
+        return error_set(err, ERR_USAGE, "`view %s` shows the profile %s; `view sites` shows any",
+                         request->view->name, layout->profile);
+    struct sample_totals totals;
+    struct tally tally = {&query->model, &totals};
+    struct sample_request samples = {query->selection.event ? NULL : layout->profile, 0, take, &tally};
+    bool ok = query_samples(query, &samples, &totals, err);
+    if (ok && layout->profile && strcmp(totals.profile.name, layout->profile) != 0) {
+        if (totals.is_present)
+            ok = error_set(err, ERR_USAGE, "%s events are not of the profile %s; try `view sites`",
+                           query->selection.event, layout->profile);
+        totals.profile = *profile_named(layout->profile);
+    }
+    if (ok && request->view == &view_nativemem && totals.is_present)
+        ok = unfreed_find(query, &tally.sites, &tally.unfreed, err);
+    if (ok)
+        fill(table, layout, &tally);
+    site_finder_free(&tally.sites);
+    names_free(&tally.keys);
+    free(tally.groups.items);
+    unfreed_free(&tally.unfreed);
+    return ok;
+}
+
+const struct view view_sites = {
+    "sites", "any profile, by the deepest frame of the application's own code", build,
+    &(const struct layout){NULL, {{"weight", SUM_WEIGHT}, {"samples", SUM_COUNT, COLUMN_COUNT}},
+                           "No samples."}};
+
+const struct view view_alloc = {
+    "alloc", "allocated memory, by class and site", build,
+    &(const struct layout){"alloc", {{"bytes", SUM_WEIGHT}, {"objects", SUM_AMOUNT, COLUMN_COUNT}},
+                           "The recording has no allocation samples."}};
+
+const struct view view_live = {
+    "live", "sampled objects that were still alive, by class and site", build,
+    &(const struct layout){"live", {{"bytes", SUM_WEIGHT}, {"objects", SUM_AMOUNT, COLUMN_COUNT}},
+                           "The recording has no live objects."}};
+
+const struct view view_nativemem = {
+    "nativemem", "native memory that was allocated, and never freed, by site", build,
+    &(const struct layout){"nativemem",
+                           {{"bytes", SUM_WEIGHT}, {"unfreed_bytes", SUM_UNFREED, COLUMN_BYTES}},
+                           "The recording has no native allocations."}};
+
+const struct view view_locks = {
+    "locks", "waits for locks, by class and site", build,
+    &(const struct layout){"lock",
+                           {{"holder_site", SUM_NOT_RECORDED, COLUMN_NAME},
+                            {"waits", SUM_COUNT, COLUMN_COUNT},
+                            {"wait_ns", SUM_WEIGHT}},
+                           "The recording has no waits for locks."}};
+
+const struct view view_io = {
+    "io", "file and socket operations, by target and site", build,
+    &(const struct layout){"io",
+                           {{"ops", SUM_COUNT, COLUMN_COUNT},
+                            {"bytes", SUM_AMOUNT, COLUMN_BYTES},
+                            {"time_ns", SUM_WEIGHT}},
+                           "The recording has no file or socket operations."}};
+
+const struct view view_exceptions = {
+    "exceptions", "exceptions, by class and site", build,
+    &(const struct layout){"exceptions", {{"count", SUM_WEIGHT}},
+                           "The recording has no exceptions."}};

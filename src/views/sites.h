@@ -1,0 +1,10 @@
+/* The views that sum one profile by its keys and by site (model/site.h). */
+#ifndef IJEN_VIEWS_SITES_H
+#define IJEN_VIEWS_SITES_H
+
+#include "views/view.h"
+
+extern const struct view view_sites, view_alloc, view_live, view_nativemem, view_locks, view_io,
+    view_exceptions;
+
+#endif
