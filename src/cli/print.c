@@ -14,7 +14,8 @@ static bool read_options(const char *format, const char *limit, const char *dept
     options->frames = options->is_json ? 0 : FRAMES_IN_TEXT;
     if (!options->is_json && strcmp(format, "text") != 0)
         return error_set(err, ERR_USAGE,
-                         "unknown --format '%s'; choose text or json, or use `ijen sql` for CSV", format);
+                         "unknown --format '%s'; choose text or json, or use `ijen sql` for CSV",
+                         format);
     if (!reading_option_count("--limit", limit, &options->limit, err) ||
         !reading_option_count("--stack-depth", depth, &options->frames, err))
         return false;

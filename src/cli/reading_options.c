@@ -1,6 +1,5 @@
 #include "cli/reading_options.h"
 
-#include <ctype.h>
 #include <getopt.h>
 
 enum { MAX_OPTIONS = 64, FIRST_CODE = 256, TERMINAL_ROWS = 40 };
@@ -93,25 +92,31 @@ int reading_line_refuse(const struct reading_line *line, const char *what_is_mis
     return command_fail(&err);
 }
 
+bool reading_option_count(const char *option, const char *text, size_t *count, struct error *err) {
+    if (text && (*text == 0 || text[strspn(text, "0123456789")] != 0))
+        return error_set(err, ERR_USAGE, "%s takes a whole number, not '%s'", option, text);
+    if (text)
+        *count = strtoull(text, NULL, 10);
+    return true;
+}
+
+bool reading_flush_output(struct error *err) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           error_errno(err, "cannot write to standard output");
+}
+
 bool table_output_prepare(struct table_output *output, struct error *err) {
     output->renderer = renderer_named(output->format ? output->format : "text", err);
     if (!output->renderer)
         return false;
     output->options = render_options_for(stdout);
-    if (!output->limit) {
-        bool is_on_screen = output->renderer->write == render_text && output->options.width > 0;
-        output->options.limit = is_on_screen ? TERMINAL_ROWS : 0;
-        return true;
-    }
-    char *end;
-    output->options.limit = strtoull(output->limit, &end, 10);
-    return (isdigit((unsigned char)output->limit[0]) && *end == 0) ||
-           error_set(err, ERR_USAGE, "--limit takes a number of rows, not '%s'", output->limit);
+    bool is_on_screen = output->renderer->write == render_text && output->options.width > 0;
+    output->options.limit = is_on_screen ? TERMINAL_ROWS : 0;
+    return reading_option_count("--limit", output->limit, &output->options.limit, err);
 }
 
 bool table_output_write(const struct table_output *output, const struct table *table,
                         struct error *err) {
     output->renderer->write(stdout, table, &output->options);
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           error_errno(err, "cannot write to standard output");
+    return reading_flush_output(err);
 }

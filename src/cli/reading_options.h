@@ -31,6 +31,13 @@ MUST_CHECK bool reading_line_parse(struct reading_line *line, int argc, char **a
 /* A usage error that ends with how the command is called. Returns the exit status. */
 int reading_line_refuse(const struct reading_line *line, const char *what_is_missing);
 
+/* Reads an option's whole number. Leaves the count alone if the text is NULL. */
+MUST_CHECK bool reading_option_count(const char *option, const char *text, size_t *count,
+                                     struct error *err);
+
+/* Fails if any write to standard output did. */
+MUST_CHECK bool reading_flush_output(struct error *err);
+
 /* For commands that print one table: what --format and --limit say. Both may be NULL. */
 struct table_output {
     const char *format;

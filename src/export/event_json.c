@@ -30,13 +30,14 @@ bool event_walk_enter(struct event_walk *walk, struct jfr_value value, struct er
     uint64_t offset = value.chunk->file_offset + (uint64_t)(value.at - value.chunk->bytes.data);
     for (size_t i = 0; value.constant && i < walk->depth; i++) {
         if (walk->path[i] == value.at)
-            return error_at(err, ERR_FORMAT, offset, "the constant pool is cyclic: a %s contains itself",
-                            value.type->name);
+            return error_at(err, ERR_FORMAT, offset,
+                            "the constant pool is cyclic: a %s contains itself", value.type->name);
     }
     walk->values += jfr_members_of(value).count;
     if (walk->depth == COUNT_OF(walk->path) || walk->values > MAX_VALUES)
-        return error_at(err, ERR_LIMIT, offset, "an event nests over %zu deep or has over %d values",
-                        COUNT_OF(walk->path), MAX_VALUES);
+        return error_at(err, ERR_LIMIT, offset,
+                        "an event nests over %zu deep or has over %d values", COUNT_OF(walk->path),
+                        MAX_VALUES);
     walk->path[walk->depth++] = value.constant ? value.at : NULL;
     return true;
 }
@@ -79,8 +80,9 @@ static json_t *members_of(struct converter *converter, struct jfr_value value) {
             json_decref(all);
             return NULL;
         }
-        memory_require((value.is_array ? json_array_append_new(all, one)
-                                       : json_object_set_new_nocheck(all, member.field->name, one)) == 0);
+        memory_require((value.is_array
+                            ? json_array_append_new(all, one)
+                            : json_object_set_new_nocheck(all, member.field->name, one)) == 0);
     }
     event_walk_leave(&converter->walk);
     return all;
@@ -92,8 +94,9 @@ static json_t *convert(struct converter *converter, struct jfr_value value) {
         return json_null();
     if (event_value_has_short_form(value)) {
         converter->text.size = 0;
-        made = jfr_text(value, &converter->text) ? json_string_nocheck(buffer_text(&converter->text))
-                                                 : json_null();
+        made = jfr_text(value, &converter->text)
+                   ? json_string_nocheck(buffer_text(&converter->text))
+                   : json_null();
     } else if (value.is_array || value.type->kind == JFR_STRUCT) {
         return members_of(converter, value);
     } else {

@@ -19,7 +19,8 @@ struct event_walk {
 
 /* Call before a value's members, and event_walk_leave after them. Fails on a cycle, with the
  * offset, and on nesting or size past the limits. */
-MUST_CHECK bool event_walk_enter(struct event_walk *walk, struct jfr_value value, struct error *err);
+MUST_CHECK bool event_walk_enter(struct event_walk *walk, struct jfr_value value,
+                                 struct error *err);
 
 static inline void event_walk_leave(struct event_walk *walk) {
     walk->depth--;

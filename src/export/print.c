@@ -61,7 +61,8 @@ static bool write_held(void *context, const struct jfr_chunk *chunk, struct erro
     struct terminal terminal = terminal_open(printing->out, options->has_colour);
     bool goes_on = true;
     if (printing->held.count > 0)
-        qsort(printing->held.items, printing->held.count, sizeof(struct held_event), compare_events);
+        qsort(printing->held.items, printing->held.count, sizeof(struct held_event),
+              compare_events);
     for (size_t i = 0; goes_on && i < printing->held.count; i++) {
         const struct held_event *held = &printing->held.items[i];
         struct jfr_value event = {.chunk = chunk, .type = held->type, .at = held->fields};

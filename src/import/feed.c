@@ -122,6 +122,12 @@ static const struct feed *find_row(const char *type) {
     return NULL;
 }
 
+bool feed_may_serve(const struct feed *feed, const char *profile) {
+    return strcmp(feed->profile, profile) == 0 ||
+           (feed->timer == TIMER_EXECUTION &&
+            (strcmp(profile, "wall") == 0 || strcmp(profile, "counter") == 0));
+}
+
 bool feed_is_known(const char *type) {
     return find_row(type) != NULL;
 }

@@ -43,6 +43,9 @@ struct feed {
  * type that feeds none gives false, with a feed and a profile that count its events. */
 bool feed_of(const struct jfr_type *type, struct feed *feed, struct profile *profile);
 
+/* Which profile an execution sample feeds is known only once the settings are. */
+bool feed_may_serve(const struct feed *feed, const char *profile);
+
 /* Whether some recorder that ijen knows writes a type of this name. */
 bool feed_is_known(const char *type);
 

@@ -72,11 +72,7 @@ static bool is_wanted(const struct visit *visit, const struct jfr_type *type) {
         return jfr_type_matches(type, scan->event_pattern);
     if (bound->feed.is_snapshot && visit->job->index + 1 != visit->run->last_snapshot)
         return false;
-    /* Which profile an execution sample feeds is known only once the settings are. */
-    bool may_feed = is(bound->feed.profile, scan->profile_name) ||
-                    (bound->feed.timer == TIMER_EXECUTION &&
-                     (is(scan->profile_name, "wall") || is(scan->profile_name, "counter")));
-    return bound->feeds_profile && may_feed &&
+    return bound->feeds_profile && feed_may_serve(&bound->feed, scan->profile_name) &&
            (bound->feed.rank == 0 || !is_outranked(visit, &bound->feed));
 }
 

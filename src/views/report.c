@@ -3,17 +3,19 @@
 #include "query/events.h"
 #include "query/moment.h"
 #include "views/core.h"
+#include "views/sites.h"
 
 #include <inttypes.h>
 
-enum { FIRST_ROWS = 12, OTHER_ROWS = 5 };
+enum { FIRST_ROWS = 12, OTHER_ROWS = 5, ROWS_AMONG_MANY = 3, MANY_PROFILES = 4 };
 
 /* The view that sums up a profile. Any other profile gets `methods`. */
 static const struct {
     const char *profile;
     const struct view *view;
 } SUMMARIES[] = {
-    {"cpu", &view_methods},
+    {"alloc", &view_alloc}, {"live", &view_live}, {"nativemem", &view_nativemem},
+    {"lock", &view_locks},  {"io", &view_io},     {"exceptions", &view_exceptions},
 };
 
 struct facts {
@@ -69,8 +71,10 @@ static bool add_heading(struct query *query, struct report *report, struct error
 /* A section with no rows is left out. */
 static bool add_section(struct query *query, struct report *report, const struct view *view,
                         const char *options, struct error *err) {
+    size_t other_rows =
+        names_count(&query->profiles) < MANY_PROFILES ? OTHER_ROWS : ROWS_AMONG_MANY;
     struct report_section section = {
-        .rows = report->sections.count == 0 ? FIRST_ROWS : OTHER_ROWS,
+        .rows = report->sections.count == 0 ? FIRST_ROWS : other_rows,
         .command = arena_printf(&report->arena, "view %s%s", view->name, options)};
     bool ok = view_build(view, query, 0, &section.table, err);
     if (ok && table_row_count(&section.table) > 0)
@@ -83,7 +87,7 @@ static bool add_section(struct query *query, struct report *report, const struct
 static bool add_profile(struct query *query, struct report *report, const char *profile,
                         struct error *err) {
     for (size_t i = 0; i < COUNT_OF(SUMMARIES); i++) {
-        if (strcmp(SUMMARIES[i].profile, profile) == 0 && SUMMARIES[i].view != &view_methods)
+        if (strcmp(SUMMARIES[i].profile, profile) == 0)
             return add_section(query, report, SUMMARIES[i].view, "", err);
     }
     const char *selected = query->selection.profile;

@@ -94,14 +94,15 @@ static void fill(struct table *table, const struct layout *layout, const struct 
         struct cell *cell = table_add_row(table);
         for (size_t i = 0; i < SAMPLE_MAX_KEYS && profile->keys[i]; i++)
             *cell++ = cell_text(names_text(&tally->model->names, group->key.keys[i]));
-        *cell++ = cell_text(group->key.site ? model_method(tally->model, group->key.site)->label : NULL);
+        *cell++ =
+            cell_text(group->key.site ? model_method(tally->model, group->key.site)->label : NULL);
         for (size_t i = 0; i < MAX_SUMS && layout->sums[i].name; i++)
             *cell++ = sum_cell(tally, group, layout->sums[i].source);
     }
     table_sort(table, tally->unfreed.is_measured ? "unfreed_bytes" : weight, SORT_DESCENDING);
     table->title = view_title(table, tally->totals, "site");
-    table->empty_reason = tally->totals->is_present ? "Nothing matches the selection."
-                                                    : layout->empty_reason;
+    table->empty_reason =
+        tally->totals->is_present ? "Nothing matches the selection." : layout->empty_reason;
 }
 
 static bool build(const struct view_request *request, struct table *table, struct error *err) {
@@ -113,7 +114,8 @@ static bool build(const struct view_request *request, struct table *table, struc
                          request->view->name, layout->profile);
     struct sample_totals totals;
     struct tally tally = {&query->model, &totals};
-    struct sample_request samples = {query->selection.event ? NULL : layout->profile, 0, take, &tally};
+    struct sample_request samples = {query->selection.event ? NULL : layout->profile, 0, take,
+                                     &tally};
     bool ok = query_samples(query, &samples, &totals, err);
     if (ok && layout->profile && strcmp(totals.profile.name, layout->profile) != 0) {
         if (totals.is_present)
@@ -134,17 +136,19 @@ static bool build(const struct view_request *request, struct table *table, struc
 
 const struct view view_sites = {
     "sites", "any profile, by the deepest frame of the application's own code", build,
-    &(const struct layout){NULL, {{"weight", SUM_WEIGHT}, {"samples", SUM_COUNT, COLUMN_COUNT}},
-                           "No samples."}};
+    &(const struct layout){
+        NULL, {{"weight", SUM_WEIGHT}, {"samples", SUM_COUNT, COLUMN_COUNT}}, "No samples."}};
 
 const struct view view_alloc = {
     "alloc", "allocated memory, by class and site", build,
-    &(const struct layout){"alloc", {{"bytes", SUM_WEIGHT}, {"objects", SUM_AMOUNT, COLUMN_COUNT}},
+    &(const struct layout){"alloc",
+                           {{"bytes", SUM_WEIGHT}, {"objects", SUM_AMOUNT, COLUMN_COUNT}},
                            "The recording has no allocation samples."}};
 
 const struct view view_live = {
     "live", "sampled objects that were still alive, by class and site", build,
-    &(const struct layout){"live", {{"bytes", SUM_WEIGHT}, {"objects", SUM_AMOUNT, COLUMN_COUNT}},
+    &(const struct layout){"live",
+                           {{"bytes", SUM_WEIGHT}, {"objects", SUM_AMOUNT, COLUMN_COUNT}},
                            "The recording has no live objects."}};
 
 const struct view view_nativemem = {
@@ -169,7 +173,7 @@ const struct view view_io = {
                             {"time_ns", SUM_WEIGHT}},
                            "The recording has no file or socket operations."}};
 
-const struct view view_exceptions = {
-    "exceptions", "exceptions, by class and site", build,
-    &(const struct layout){"exceptions", {{"count", SUM_WEIGHT}},
-                           "The recording has no exceptions."}};
+const struct view view_exceptions = {"exceptions", "exceptions, by class and site", build,
+                                     &(const struct layout){"exceptions",
+                                                            {{"count", SUM_WEIGHT}},
+                                                            "The recording has no exceptions."}};

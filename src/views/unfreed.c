@@ -24,7 +24,8 @@ struct ledger {
 static bool take(void *context, struct event *event, struct error *err) {
     (void)err;
     struct ledger *ledger = context;
-    struct step step = {event->time_ns, (uint64_t)jfr_integer_or(jfr_get(event->value, "address"), 0),
+    struct step step = {event->time_ns,
+                        (uint64_t)jfr_integer_or(jfr_get(event->value, "address"), 0),
                         .serial = (uint32_t)ledger->steps.count};
     if (strcmp(event->value.type->name, "profiler.Free") == 0)
         ledger->has_frees = true;
@@ -56,7 +57,8 @@ static bool replay(void *context, const struct jfr_chunk *chunk, struct error *e
             ledger->blocks.items[known - 1] = step;
         } else if (step.size > 0) {
             ARRAY_PUSH(ledger->blocks, step);
-            memory_require(map_put(&ledger->by_address, step.address, (uint32_t)ledger->blocks.count));
+            memory_require(
+                map_put(&ledger->by_address, step.address, (uint32_t)ledger->blocks.count));
         }
     }
     ledger->steps.count = 0;

@@ -7,7 +7,7 @@
 
 /* Start from {0}. */
 struct unfreed {
-    bool is_measured;     /* False when the recorder did not follow frees. */
+    bool is_measured;    /* False when the recorder did not follow frees. */
     ARRAY(double) bytes; /* By the site's method. */
 };
 

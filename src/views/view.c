@@ -2,9 +2,12 @@
 
 #include "base/pattern.h"
 #include "views/core.h"
+#include "views/sites.h"
 
 const struct view *const VIEWS[] = {
-    &view_methods, &view_lines, &view_tree, &view_threads, &view_events, &view_quality, NULL,
+    &view_methods,    &view_lines,  &view_tree,      &view_sites, &view_threads,
+    &view_alloc,      &view_live,   &view_nativemem, &view_locks, &view_io,
+    &view_exceptions, &view_events, &view_quality,   NULL,
 };
 
 const struct view *view_named(const char *name, struct error *err) {
