@@ -73,4 +73,14 @@ echo "Installing ${missing[*]}" >&2
 apt_get update || echo "apt-get update failed; trying with the lists that are there." >&2
 # Slim container images lack this folder, and the JDK's package fails to configure without it.
 as_root mkdir -p /usr/share/man/man1
-apt_get install -y --no-install-recommends "${missing[@]}"
+
+# One package that the distribution lacks, as Ubuntu lacks chromium, must not hold up the rest.
+available=()
+for package in "${missing[@]}"; do
+    if [[ $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [0-9] ]]; then
+        available+=("$package")
+    else
+        echo "apt has no package $package here; what needs it will say so." >&2
+    fi
+done
+apt_get install -y --no-install-recommends "${available[@]}"

@@ -80,7 +80,8 @@ static struct group group_at(const struct builder *builder, size_t from) {
             group.box.frame = frame;
     }
     group.box.width = width_of(builder, group.box.sides);
-    group.box.inlined = by_kind[FRAME_INLINED] / group.box.width;
+    for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++)
+        group.box.unsettled += kind_is_unsettled(kind) ? by_kind[kind] / group.box.width : 0;
     return group;
 }
 

@@ -66,9 +66,9 @@ static json_t *measures_of(const struct flame_graph *graph) {
 
 static json_t *diff_of(const struct noise_model *noise) {
     return json_pack("{sf sf sf sb s[ff] s[ff] so}", "z", noise->z, "drift", noise->drift,
-                     "inlinedDrift", noise->inlined_drift, "bounded", noise->is_bounded, "scale",
-                     noise->scale[0], noise->scale[1], "grain", noise->grain[0], noise->grain[1],
-                     "verdicts", looks_of(VERDICT_LOOKS, VERDICT_LOOK_COUNT));
+                     "unsettledDrift", noise->unsettled_drift, "bounded", noise->is_bounded,
+                     "scale", noise->scale[0], noise->scale[1], "grain", noise->grain[0],
+                     noise->grain[1], "verdicts", looks_of(VERDICT_LOOKS, VERDICT_LOOK_COUNT));
 }
 
 static json_t *quanta_of(const struct flame_data *data) {

@@ -10,8 +10,8 @@
 /* These cover the runs that docs/diff.md describes. A method's own cost drifts more than its total,
  * because it trades samples with its callees as well as with its caller. */
 #define DRIFT 0.10
-#define INLINED_DRIFT 0.25
-#define SELF_DRIFT_FACTOR 1.5
+#define UNSETTLED_DRIFT 0.25
+#define SELF_DRIFT_FACTOR 1.75
 
 #define JIT_THREADS "*CompilerThre*" /* The kernel cuts names to 15 bytes. */
 
@@ -145,16 +145,17 @@ static void count_sample(void *context, const struct sample *sample) {
     for (uint32_t i = 0; i < sample->stack.depth; i++) {
         struct compared_method *method = row_of(tally, frames[i]);
         bool is_leaf = i + 1 == sample->stack.depth;
+        bool is_unsettled = kind_is_unsettled(frames[i].kind);
         if (is_leaf)
             estimate_add(&method->self[tally->side], estimate);
+        if (is_leaf ? is_unsettled : frames[i + 1].kind == FRAME_INLINED)
+            method->unsettled_self[tally->side] += estimate.weight;
         if (method->last_sample == tally->samples)
             continue;
         method->last_sample = tally->samples;
         estimate_add(&method->total[tally->side], estimate);
-        if (frames[i].kind == FRAME_INLINED)
-            method->inlined_weight[tally->side] += estimate.weight;
-        if (frames[i].kind == FRAME_INLINED || (!is_leaf && frames[i + 1].kind == FRAME_INLINED))
-            method->inlining_weight[tally->side] += estimate.weight;
+        if (is_unsettled)
+            method->unsettled_total[tally->side] += estimate.weight;
     }
 }
 
@@ -197,7 +198,7 @@ static bool set_scale(struct comparison *comparison, struct error *err) {
         noise->grain[side] = totals[side].variance / totals[side].weight * noise->scale[side];
     }
     noise->drift = DRIFT;
-    noise->inlined_drift = INLINED_DRIFT;
+    noise->unsettled_drift = UNSETTLED_DRIFT;
     /* Each method is tested twice: alone, and with its callees. */
     noise->z = noise_z_for(2 * (double)comparison->methods.count, FALSE_ALARM_ODDS);
     return true;
@@ -214,27 +215,24 @@ bool comparison_run(struct comparison *comparison, struct error *err) {
     return ok && set_scale(comparison, err);
 }
 
-/* Over both sides, each on its own scale. */
-static double part_of_total(const struct noise_model *noise, const struct compared_method *method,
-                            const double *weights) {
-    return (weights[0] * noise->scale[0] + weights[1] * noise->scale[1]) /
-           (method->total[0].weight * noise->scale[0] + method->total[1].weight * noise->scale[1]);
+static struct change change_of(const struct noise_model *noise, const struct estimate *sides,
+                               const double *unsettled) {
+    double part = unsettled[0] * noise->scale[0] + unsettled[1] * noise->scale[1];
+    double whole = sides[0].weight * noise->scale[0] + sides[1].weight * noise->scale[1];
+    return noise_between(noise, sides, part < whole ? part / whole : 1);
 }
 
 struct change comparison_self_change(const struct comparison *comparison,
                                      const struct compared_method *method) {
     struct noise_model noise = comparison->noise;
     noise.drift *= SELF_DRIFT_FACTOR;
-    noise.inlined_drift *= SELF_DRIFT_FACTOR;
-    return noise_between(&noise, method->self,
-                         part_of_total(&noise, method, method->inlining_weight));
+    noise.unsettled_drift *= SELF_DRIFT_FACTOR;
+    return change_of(&noise, method->self, method->unsettled_self);
 }
 
 struct change comparison_total_change(const struct comparison *comparison,
                                       const struct compared_method *method) {
-    const struct noise_model *noise = &comparison->noise;
-    return noise_between(noise, method->total,
-                         part_of_total(noise, method, method->inlined_weight));
+    return change_of(&comparison->noise, method->total, method->unsettled_total);
 }
 
 void comparison_free(struct comparison *comparison) {

@@ -19,8 +19,9 @@ struct compared_method {
     struct frame frame; /* Has a line only with --lines. */
     struct estimate self[SIDE_COUNT];
     struct estimate total[SIDE_COUNT]; /* With its callees. */
-    /* Of the total: the weight in which it is inlined, and in which it or its callee is. */
-    double inlined_weight[SIDE_COUNT], inlining_weight[SIDE_COUNT];
+    double unsettled_total[SIDE_COUNT];
+    /* With the weight of its inlined callees, any of which another run may count as its own. */
+    double unsettled_self[SIDE_COUNT];
     uint64_t last_sample; /* So that a recursion counts once in the total. */
 };
 

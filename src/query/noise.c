@@ -20,7 +20,7 @@ static double spread(const struct noise_model *model, double value) {
 }
 
 struct change noise_between(const struct noise_model *model, const struct estimate *sides,
-                            double inlined) {
+                            double unsettled) {
     double value[SIDE_COUNT];
     double grain[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++) {
@@ -33,7 +33,7 @@ struct change noise_between(const struct noise_model *model, const struct estima
     double pooled = (value[0] * grain[1] + value[1] * grain[0]) / (grain[0] + grain[1]);
     double variance = fmax(spread(model, pooled) * (grain[0] + grain[1]),
                            spread(model, value[0]) * grain[0] + spread(model, value[1]) * grain[1]);
-    double drift = model->drift + (model->inlined_drift - model->drift) * inlined;
+    double drift = model->drift + (model->unsettled_drift - model->drift) * unsettled;
     double squared =
         model->z * model->z * variance + drift * drift * spread(model, (value[0] + value[1]) / 2);
     return (struct change){value[0], value[1], sqrt(squared)};

@@ -28,11 +28,16 @@ static inline void estimate_add(struct estimate *sum, struct estimate more) {
     sum->variance += more.variance;
 }
 
+/* Such code differs most between runs: the JIT reaches it at another time or inlines it another
+ * way, and once inlined its instructions mingle with its caller's. */
+static inline bool kind_is_unsettled(enum frame_kind kind) {
+    return kind == FRAME_INLINED || kind == FRAME_C1 || kind == FRAME_INTERPRETED;
+}
+
 struct noise_model {
     double z; /* How many standard deviations of sampling noise a change must exceed. */
-    /* Runs of any length differ by a drift times the square root of the value. Inlined code drifts
-     * more: each run compiles it differently, and its instructions mingle with its caller's. */
-    double drift, inlined_drift;
+    /* Runs of any length differ by a drift times the square root of the value. */
+    double drift, unsettled_drift;
     bool is_bounded;          /* Values are shares of their own recording, so at most 1. */
     double scale[SIDE_COUNT]; /* From a weight to a normalised value. */
     double grain[SIDE_COUNT]; /* The normalised value of a typical observation. */
@@ -46,10 +51,9 @@ struct change {
     double noise;         /* The most that they would differ by chance. */
 };
 
-/* There is an estimate for each side. `inlined` is the share of the cost, 0 to 1, that is in
- * inlined code. */
+/* There is an estimate for each side. `unsettled` is that code's share of the cost, 0 to 1. */
 struct change noise_between(const struct noise_model *model, const struct estimate *sides,
-                            double inlined);
+                            double unsettled);
 
 enum verdict { VERDICT_NEW, VERDICT_GREW, VERDICT_SAME, VERDICT_SHRANK, VERDICT_GONE };
 

@@ -12,7 +12,8 @@ const runs = [
   collapsed({ "main;grew": 2000, "main;shrank": 3600, "main;steady": 2400, "main;gone": 2000 }),
   collapsed({
     "main;grew": 9000,
-    "main;grew_[i]": 6000,
+    "main;grew_[i]": 4000,
+    "main;grew_[1]": 2000,
     "main;shrank": 4800,
     "main;steady": 7500,
     "main;new": 2700,

@@ -62,7 +62,7 @@ class NodeProgram(Program):
     case_pattern = r'(?m)^test\("([^"]+)"'
 
     def command(self):
-        machine.require_program("chromium")
+        machine.require_program(os.environ.get("CHROMIUM", "chromium"))
         return [machine.require_program("node"), "--test-reporter=tap", self.path]
 
 

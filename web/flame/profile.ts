@@ -17,7 +17,7 @@ export interface Look {
 export interface Diff {
   z: number;
   drift: number;
-  inlinedDrift: number;
+  unsettledDrift: number;
   /** Whether the values are shares of their own recording, which cannot pass 1. */
   bounded: boolean;
   /** For before and after: the factor from weight to normalised value. */
