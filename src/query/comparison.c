@@ -159,11 +159,45 @@ static void count_sample(void *context, const struct sample *sample) {
     }
 }
 
+struct span {
+    int64_t start_ns, end_ns;
+};
+
+static int by_start(const void *left, const void *right) {
+    const struct span *a = left;
+    const struct span *b = right;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+/* The selected time that some chunk covers, so that the gaps between a folder's runs do not count.
+ */
+static double recorded_ns(const struct query *query) {
+    size_t count = query->recording->chunks.count;
+    struct span *spans = memory_zeroed(count + 1, sizeof *spans);
+    for (size_t i = 0; i < count; i++) {
+        const struct jfr_header *header = &query->recording->chunks.items[i].header;
+        spans[i] = (struct span){header->start_ns, header->start_ns + header->duration_ns};
+    }
+    qsort(spans, count, sizeof *spans, by_start);
+    double covered_ns = 0;
+    int64_t reached_ns = query->from_ns;
+    for (const struct span *span = spans; span < spans + count; span++) {
+        int64_t start_ns = span->start_ns > reached_ns ? span->start_ns : reached_ns;
+        int64_t end_ns = span->end_ns < query->to_ns ? span->end_ns : query->to_ns;
+        if (span->start_ns != 0 && end_ns > start_ns) {
+            covered_ns += (double)((uint64_t)end_ns - (uint64_t)start_ns);
+            reached_ns = end_ns;
+        }
+    }
+    free(spans);
+    return covered_ns;
+}
+
 static bool check_side(const struct comparison *comparison, enum side side, struct error *err) {
     const char *name = comparison->names[side];
     if (comparison->totals[side].weight > 0) {
         return comparison->normalisation != NORMALISE_TIME ||
-               query_duration_ns(comparison->queries[side]) > 0 ||
+               recorded_ns(comparison->queries[side]) > 0 ||
                error_set(err, ERR_UNSUPPORTED,
                          "%s does not say how long it lasted; use --normalize share or none", name);
     }
@@ -193,8 +227,8 @@ static bool set_scale(struct comparison *comparison, struct error *err) {
     for (int side = 0; side < SIDE_COUNT; side++) {
         noise->scale[side] = 1 / totals[noise->is_bounded ? side : SIDE_BEFORE].weight;
         if (comparison->normalisation == NORMALISE_TIME)
-            noise->scale[side] *= (double)query_duration_ns(comparison->queries[SIDE_BEFORE]) /
-                                  (double)query_duration_ns(comparison->queries[side]);
+            noise->scale[side] *= recorded_ns(comparison->queries[SIDE_BEFORE]) /
+                                  recorded_ns(comparison->queries[side]);
         noise->grain[side] = totals[side].variance / totals[side].weight * noise->scale[side];
     }
     noise->drift = DRIFT;

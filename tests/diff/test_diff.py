@@ -5,6 +5,7 @@ import csv
 import io
 import random
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -157,7 +158,7 @@ def real_runs(ijen, any_jdk, workloads, tmp_path_factory):
         ijen("record", "-e", "cpu", "-i", "2ms", "-f", path, "--", *workloads.command(
             any_jdk, "Regressing", milliseconds, speed, options=["-Xmx32m", "-XX:+UseSerialGC"]))
         return path
-    return record("first", 3000, "fast"), record("second", 5000, "fast"), record("slow", 2000, "slow")
+    return record("one", 3000, "fast"), record("two", 5000, "fast"), record("slow", 2000, "slow")
 
 
 def test_two_runs_of_one_program_pass(ijen, real_runs):
@@ -178,6 +179,17 @@ def test_per_second_costs_take_each_length_into_account(ijen, real_runs):
     before_ns, after_ns = (ijen.quality(run)["duration_ns"] for run in runs)
     assert main["total_share_after"] / main["total_share_before"] == pytest.approx(
         (main["total_after"] / after_ns) / (main["total_before"] / before_ns))
+
+
+def test_the_time_between_a_folders_runs_does_not_count(ijen, real_runs, tmp_path):
+    first, _, last = real_runs
+    for run in (first, last):
+        shutil.copy(run, tmp_path)
+    row = max(ijen.rows("diff", first, tmp_path, "--normalize", "time"),
+              key=lambda row: row["total_before"])
+    first_ns, last_ns = (ijen.quality(run)["duration_ns"] for run in (first, last))
+    assert row["total_share_after"] / row["total_share_before"] == pytest.approx(
+        (row["total_after"] / (first_ns + last_ns)) / (row["total_before"] / first_ns))
 
 
 def test_threads_match_by_name_though_their_ids_differ(ijen, real_runs):
