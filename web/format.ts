@@ -15,6 +15,7 @@ function fixed(value: number, decimals: number): string {
 }
 
 export function formatAmount(value: number, unit: Unit): string {
+  if (unit === "count" && value < 1) return `${Number(value.toPrecision(3))}`;
   if (unit === "count") return value.toLocaleString("en-US", { maximumFractionDigits: 2 });
   const { step, names } = MULTIPLES[unit];
   let at = 0;

@@ -4,6 +4,7 @@
 #include "export/format.h"
 #include "query/events.h"
 #include "query/moment.h"
+#include "views/amount.h"
 #include "views/diff.h"
 
 #include <math.h>
@@ -151,13 +152,13 @@ static void describe_thinning(struct flame_graph *graph) {
     if (!flame_is_thinned(&graph->flame))
         return;
     enum side side = graph->flame.sieves[SIDE_BEFORE].threshold > 0 ? SIDE_BEFORE : SIDE_AFTER;
-    double threshold = fmin(ceil(graph->flame.sieves[side].threshold), 0x1p62);
+    double threshold = graph->flame.sieves[side].threshold;
     enum unit unit = graph->profiles[side].unit;
     const char *note = arena_printf(
         &graph->arena,
         "To keep this file small, rare stacks were thinned to one for each %s%s, so figures are "
         "estimates. For exact ones use ijen view, or select less with -I, --thread or --from.",
-        units_format(unit, (int64_t)threshold).text, unit == UNIT_NONE ? " samples" : "");
+        amount_format(unit, threshold).text, unit == UNIT_NONE ? " samples" : "");
     names_intern(&graph->notes, bytes_of(note));
 }
 
@@ -209,10 +210,11 @@ bool flame_graph_of_query(struct flame_graph *graph, struct query *query, enum f
     graph->profiles[SIDE_BEFORE] = totals.profile;
     graph->has_kinds = names_kinds(graph, query->recording);
     graph->title = totals.profile.title;
-    add_fact(graph, "Total", units_format(totals.profile.unit, llround(totals.weight)).text);
+    add_fact(graph, "Total", amount_format(totals.profile.unit, totals.weight).text);
     if (totals.profile.unit != UNIT_NONE)
-        add_fact(graph, totals.profile.is_sampled ? "Samples" : "Events",
-                 units_format(UNIT_NONE, llround(totals.count)).text);
+        add_fact(graph,
+                 strcmp(amount_counted(&totals.profile), "samples") == 0 ? "Samples" : "Events",
+                 amount_format(UNIT_NONE, round(totals.count)).text);
     if (quality.taken > 0)
         add_fact(graph, "Coarse",
                  arena_printf(&graph->arena, "%.1f%%",

@@ -46,11 +46,6 @@ MUST_CHECK bool flame_graph_of_comparison(struct flame_graph *graph, struct comp
 void html_write(const struct flame_graph *graph, FILE *out);
 void svg_write(const struct flame_graph *graph, FILE *out);
 
-/* What the profile counts, in the plural. */
-static inline const char *flame_counted(const struct profile *profile) {
-    return profile->is_sampled || profile->unit == UNIT_NONE ? "samples" : "events";
-}
-
 /* As a self-contained page or as a picture, by its form. Write errors are left in the stream. */
 void flame_graph_write(const struct flame_graph *graph, FILE *out);
 

@@ -3,6 +3,7 @@
 #include "export/flame_data.h"
 #include "export/flame_graph.h"
 #include "export/flame_look.h"
+#include "views/amount.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -60,7 +61,7 @@ static json_t *measures_of(const struct flame_graph *graph) {
     json_t *array = json_array();
     for (int side = 0; side < (graph->noise ? SIDE_COUNT : 1); side++)
         append(array, json_pack("{ss ss}", "unit", UNIT_NAMES[graph->profiles[side].unit],
-                                "counted", flame_counted(&graph->profiles[side])));
+                                "counted", amount_counted(&graph->profiles[side])));
     return array;
 }
 
@@ -128,6 +129,12 @@ static json_t *header_of(const struct flame_graph *graph, const struct flame_dat
     return header;
 }
 
+static int collect(const char *text, size_t size, void *context) {
+    struct buffer *buffer = context;
+    buffer_append(buffer, text, size);
+    return buffer->failed ? -1 : 0;
+}
+
 /* Only a '<' can end a script element. Constructors keep theirs, so that grep finds them. */
 static void write_inside_script(const char *json, FILE *out) {
     for (const char *bracket; (bracket = strchr(json, '<')); json = bracket + 1) {
@@ -143,17 +150,17 @@ void html_write(const struct flame_graph *graph, FILE *out) {
     struct flame_data data = {0};
     flame_data_encode(&data, &graph->flame, graph->model, graph->noise != NULL);
     json_t *header = header_of(graph, &data);
-    char *json = json_dumps(header, JSON_COMPACT | JSON_INDENT(1));
-    memory_require(json != NULL);
+    struct buffer json = {0};
+    memory_require(json_dump_callback(header, collect, &json, JSON_COMPACT | JSON_INDENT(1)) == 0);
 
     fputs(FLAME_PAGE, out);
     fputs("<script type=\"application/json\" id=\"header\">", out);
-    write_inside_script(json, out);
+    write_inside_script(buffer_text(&json), out);
     fputs("</script>\n<script type=\"text/plain\" id=\"stacks\">", out);
     fputs(buffer_text(&data.text), out);
     fputs("</script>\n</body>\n</html>\n", out);
 
-    free(json);
+    buffer_free(&json);
     json_decref(header);
     flame_data_free(&data);
 }

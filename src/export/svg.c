@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 #include "export/flame_boxes.h"
 #include "export/flame_look.h"
-#include "export/number.h"
+#include "views/amount.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -137,9 +137,9 @@ static struct look put_figures(FILE *out, const struct flame_graph *graph,
     struct estimate cost = box->sides[SIDE_BEFORE];
     fputs(" (", out);
     if (profile->unit != UNIT_NONE)
-        fprintf(out, "%s, ", units_format(profile->unit, llround(cost.weight)).text);
+        fprintf(out, "%s, ", amount_format(profile->unit, cost.weight).text);
     double count = profile->unit == UNIT_NONE ? cost.weight : round(cost.count);
-    fprintf(out, "%s %s, %.2f%%)", number_text(count).text, flame_counted(profile),
+    fprintf(out, "%s %s, %.2f%%)", amount_format(UNIT_NONE, count).text, amount_counted(profile),
             100 * box->width);
     unsigned kind = box->frame.method ? look_of_frame(graph->model, box->frame) : LOOK_PLAIN;
     return graph->has_kinds || kind == LOOK_PLAIN ? KIND_LOOKS[kind] : ANY_KIND_LOOK;

@@ -1,6 +1,7 @@
 #include "views/diff.h"
 
 #include "base/buffer.h"
+#include "views/amount.h"
 #include "views/core.h"
 
 #include <math.h>
@@ -144,12 +145,11 @@ const char *diff_describe_side(const struct comparison *comparison, enum side si
                                struct arena *arena) {
     const struct profile *profile = &comparison->profiles[side];
     struct estimate total = comparison->totals[side];
-    struct units_text weight = units_format(profile->unit, llround(total.weight));
+    struct units_text weight = amount_format(profile->unit, total.weight);
     if (profile->unit == UNIT_NONE)
         return arena_text(arena, bytes_of(weight.text));
     return arena_printf(arena, "%s in %s %s", weight.text,
-                        units_format(UNIT_NONE, llround(total.count)).text,
-                        profile->is_sampled ? "samples" : "events");
+                        amount_format(UNIT_NONE, round(total.count)).text, amount_counted(profile));
 }
 
 static double warmup_percent(const struct comparison *comparison, enum side side,

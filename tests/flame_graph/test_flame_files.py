@@ -21,12 +21,13 @@ def boxes(picture):
     groups = ElementTree.fromstring(picture).findall("{*}g")
     root = groups[0].find("{*}rect")
     for group in groups:
-        label, percent = re.fullmatch(r"(?s)(.*) \(.*, ([\d.]+)%\)", group.find("{*}title").text).groups()
+        title = group.find("{*}title").text
+        label, percent = re.fullmatch(r"(?s)(.*) \(.*, ([\d.]+)%\)", title).groups()
         rect = group.find("{*}rect")
         share = float(percent) / 100
         assert float(rect.get("width")) == pytest.approx(share * float(root.get("width")), abs=1.1)
-        yield (label, (int(rect.get("y")) - int(root.get("y"))) // 18,
-               round((float(rect.get("x")) - float(root.get("x"))) / float(root.get("width")), 2), share)
+        left = (float(rect.get("x")) - float(root.get("x"))) / float(root.get("width"))
+        yield label, (int(rect.get("y")) - int(root.get("y"))) // 18, round(left, 2), share
 
 
 def test_the_picture_places_each_frame(ijen):
@@ -61,11 +62,17 @@ def test_the_page_holds_names_as_plain_text_and_refers_to_nothing(ijen):
     assert "default-src 'none'" in page and "unsafe" not in page and "://" not in page
 
 
+@pytest.mark.parametrize("count, total", [("0.002", "0.004"), ("9000000000000000000", "1.8e+19")])
+def test_totals_that_are_tiny_or_huge_are_right(ijen, count, total):
+    page = ijen("convert", "-", "-o", "html", input=f"a {count}\nb {count}\n").stdout
+    assert {"name": "Total", "text": total} in header_of(page)["facts"]
+
+
 def header_of(page):
     return json.loads(re.search(r'(?s)id="header">(.*?)</script>', page)[1])
 
 
-def test_the_page_passes_on_the_recorders_warnings_and_coarse_share(ijen, any_jdk, start_jvm, tmp_path):
+def test_the_page_has_the_warnings_and_the_coarse_share(ijen, any_jdk, start_jvm, tmp_path):
     jvm = start_jvm(any_jdk, "Regressing", 60000, "slow")
     jvm.read_line("warm")
     recording = tmp_path / "gentle.jfr"
@@ -85,4 +92,4 @@ def test_the_page_passes_on_the_recorders_warnings_and_coarse_share(ijen, any_jd
 def test_foreign_stacks_keep_their_total(ijen, path):
     total = json.loads(path.with_name(path.name + ".expected.json").read_text())["total"]
     root = ElementTree.fromstring(ijen("convert", path, "-o", "svg").stdout).find("{*}g/{*}title")
-    assert float(re.search(r"([\d.]+) samples", root.text)[1]) == pytest.approx(total)
+    assert float(root.text.split()[1].strip("(").replace(",", "")) == pytest.approx(total)
