@@ -43,7 +43,7 @@ static struct frame frame_of(struct stack_builder *stacks, struct bytes name, bo
     struct bytes key = name;
     if (*library || !may_be_java) {
         spelling->size = 0;
-        buffer_printf(spelling, "%c%c%s%c", 0, may_be_java, library, 0);
+        buffer_printf(spelling, "%c%c%s%c", 0, may_be_java ? 1 : 0, library, 0);
         buffer_append(spelling, name.data, name.size);
         key = buffer_bytes(spelling);
     }
