@@ -19,7 +19,7 @@ struct command {
 extern const struct command command_record, command_ps, command_doctor;
 extern const struct command command_start, command_status, command_dump, command_stop;
 extern const struct command command_report, command_view, command_convert, command_print,
-    command_diff;
+    command_diff, command_sql;
 
 /* Prints the error on standard error and returns the exit status that goes with it. */
 int command_fail(const struct error *err);

@@ -224,6 +224,33 @@ static void write_records(const struct layout *layout) {
     }
 }
 
+/* Each row as a column of values beside their headings. Text of several lines goes below its own.
+ */
+static void write_upright(const struct layout *layout) {
+    size_t width = 0;
+    for (size_t i = 0; i < layout->count; i++)
+        width = max_u64(width, terminal_width(layout->columns[i].heading) + GAP);
+    for (size_t row = 0; row < layout->rows; row++) {
+        if (row > 0)
+            fputc('\n', layout->terminal.out);
+        for (size_t i = 0; i < layout->count; i++) {
+            const struct shown_column *shown = &layout->columns[i];
+            struct scratch scratch;
+            const char *text =
+                format_cell(table_row(layout->table, row)[shown->index], shown->column, &scratch);
+            bool is_below = strchr(text, '\n') ||
+                            (layout->width > 0 && width + terminal_width(text) > layout->width);
+            terminal_write(&layout->terminal, shown->heading, STYLE_FAINT);
+            if (is_below)
+                fputc('\n', layout->terminal.out);
+            else if (*text)
+                terminal_pad(&layout->terminal, width - terminal_width(shown->heading));
+            terminal_paragraph(&layout->terminal, text, STYLE_PLAIN, is_below ? GAP : 0,
+                               layout->width);
+        }
+    }
+}
+
 void render_text(FILE *out, const struct table *table, const struct render_options *options) {
     struct layout layout = {table, terminal_open(out, options->has_colour),
                             .rows = render_row_count(table, options), .width = options->width};
@@ -233,6 +260,8 @@ void render_text(FILE *out, const struct table *table, const struct render_optio
     if (layout.rows == 0)
         terminal_paragraph(&layout.terminal, table->empty_reason ? table->empty_reason : "No rows.",
                            STYLE_PLAIN, 0, layout.width);
+    else if (table->is_upright)
+        write_upright(&layout);
     else if (table->shape != SHAPE_FINDINGS && fit(&layout))
         write_grid(&layout);
     else

@@ -52,6 +52,7 @@ struct table {
     enum shape shape;
     const char *title;        /* For people; may be NULL. */
     const char *empty_reason; /* Shown to people in place of no rows; may be NULL. */
+    bool is_upright;          /* People see each row as a list of names and values. */
     ARRAY(struct column) columns;
     ARRAY(struct cell) cells; /* Row by row. */
     struct arena arena;       /* For text that nothing else owns. */

@@ -62,7 +62,7 @@ static bool matches_java(const char *pattern, const char *label) {
     return matches;
 }
 
-static bool matches_method(const char *pattern, const struct method *method) {
+bool filter_matches_method(const char *pattern, const struct method *method) {
     if (!pattern)
         return false;
     if (method->origin != METHOD_JAVA)
@@ -78,7 +78,7 @@ static bool matches_method(const char *pattern, const struct method *method) {
 
 static bool any_matches_method(const struct patterns *patterns, const struct method *method) {
     for (size_t i = 0; i < patterns->count; i++) {
-        if (matches_method(patterns->items[i], method))
+        if (filter_matches_method(patterns->items[i], method))
             return true;
     }
     return false;
@@ -94,7 +94,7 @@ static uint8_t marks_of(struct query *query, uint32_t id) {
         *marks = MARK_KNOWN |
                  (any_matches_method(&selection->include, method) ? MARK_INCLUDED : 0) |
                  (any_matches_method(&selection->exclude, method) ? MARK_EXCLUDED : 0) |
-                 (matches_method(focus, method) ? MARK_FOCUS : 0);
+                 (filter_matches_method(focus, method) ? MARK_FOCUS : 0);
     }
     return *marks;
 }

@@ -6,6 +6,9 @@
 
 bool filter_any_matches(const struct patterns *patterns, const char *text);
 
+/* As -I and -X match a frame. A NULL pattern matches none. */
+bool filter_matches_method(const char *pattern, const struct method *method);
+
 /* Whether the selection looks at frames, so that filter_keeps_stack needs the real stack. */
 bool filter_needs_stacks(const struct selection *selection);
 
