@@ -22,6 +22,7 @@ struct builder {
     const struct stack_node *nodes;
     struct branch *branches;
     double scale[SIDE_COUNT]; /* From a weight to a width. */
+    const struct noise_model *noise;
     ARRAY(struct member) members;
     ARRAY(struct group) groups;
 };
@@ -69,7 +70,7 @@ static struct group group_at(const struct builder *builder, size_t from) {
     const struct member *members = builder->members.items;
     struct group group = {
         .box.frame = builder->nodes[members[from].node].frame, .from = from, .to = from};
-    double by_kind[16] = {0}; /* A frame's kind has four bits. */
+    double by_kind[FRAME_KIND_COUNT] = {0};
     for (; group.to < builder->members.count && members[group.to].key == members[from].key;
          group.to++) {
         uint32_t node = members[group.to].node;
@@ -81,7 +82,8 @@ static struct group group_at(const struct builder *builder, size_t from) {
     }
     group.box.width = width_of(builder, group.box.sides);
     for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++)
-        group.box.unsettled += kind_is_unsettled(kind) ? by_kind[kind] / group.box.width : 0;
+        by_kind[kind] /= group.box.width;
+    group.box.drift = builder->noise ? noise_drift_of(builder->noise, by_kind) : 0;
     return group;
 }
 
@@ -126,7 +128,8 @@ struct flame_boxes flame_boxes_of(const struct flame_graph *graph, double least_
     struct flame_boxes boxes = {0};
     if (graph->flame.entries.count == 0)
         return boxes;
-    struct builder builder = {graph->flame.stacks.nodes.items, branches_of(&graph->flame), {1, 0}};
+    struct builder builder = {
+        graph->flame.stacks.nodes.items, branches_of(&graph->flame), {1, 0}, graph->noise};
     if (graph->noise)
         memcpy(builder.scale, graph->noise->scale, sizeof builder.scale);
     struct group root = {.box.width = 1, .from = 0, .to = 1};
@@ -134,6 +137,7 @@ struct flame_boxes flame_boxes_of(const struct flame_graph *graph, double least_
     double whole = width_of(&builder, root.box.sides);
     for (int side = 0; side < SIDE_COUNT; side++)
         builder.scale[side] /= whole;
+    root.box.drift = graph->noise ? graph->noise->drifts[FRAME_COMPILED] : 0;
 
     ARRAY_PUSH(builder.members, (struct member){0});
     ARRAY_PUSH(builder.groups, root);

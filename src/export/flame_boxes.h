@@ -9,7 +9,7 @@ struct flame_box {
     struct frame frame; /* Of the kind that has most weight. Method 0 is the root. */
     uint32_t depth;
     double left, width; /* The root's width is 1. */
-    double unsettled;   /* Its share of such code; see kind_is_unsettled. */
+    double drift;       /* In a diff, for noise_between. */
     struct estimate sides[SIDE_COUNT];
 };
 

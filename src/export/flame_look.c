@@ -36,14 +36,16 @@ struct look look_of_change(struct change change) {
     return look;
 }
 
-unsigned look_of_frame(const struct model *model, struct frame frame) {
+unsigned look_of_kind(enum frame_kind kind) {
     static const unsigned PLACES[FRAME_KIND_COUNT] = {
         [FRAME_COMPILED] = 0, [FRAME_INLINED] = 1, [FRAME_C1] = 2,     [FRAME_INTERPRETED] = 3,
         [FRAME_CPP] = 4,      [FRAME_NATIVE] = 5,  [FRAME_KERNEL] = 6,
     };
+    return PLACES[kind];
+}
+
+unsigned look_of_frame(const struct model *model, struct frame frame) {
     const struct method *method = model_method(model, frame.method);
     bool is_marker = method->origin == METHOD_NATIVE && method->label[0] == '[';
-    if (method->origin == METHOD_SYNTHETIC || is_marker || frame.kind >= FRAME_KIND_COUNT)
-        return LOOK_PLAIN;
-    return PLACES[frame.kind];
+    return method->origin == METHOD_SYNTHETIC || is_marker ? LOOK_PLAIN : look_of_kind(frame.kind);
 }

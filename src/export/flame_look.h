@@ -25,7 +25,8 @@ extern const struct look VERDICT_LOOKS[VERDICT_LOOK_COUNT];
 /* Its verdict's look, or a tint of red or blue when it leans one way within the noise. */
 struct look look_of_change(struct change change);
 
-/* The frame's place in KIND_LOOKS. */
+/* Places in KIND_LOOKS. */
+unsigned look_of_kind(enum frame_kind kind);
 unsigned look_of_frame(const struct model *model, struct frame frame);
 
 #endif

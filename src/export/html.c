@@ -65,18 +65,22 @@ static json_t *measures_of(const struct flame_graph *graph) {
     return array;
 }
 
-static json_t *diff_of(const struct noise_model *noise) {
-    return json_pack("{sf sf sf sb s[ff] s[ff] so}", "z", noise->z, "drift", noise->drift,
-                     "unsettledDrift", noise->unsettled_drift, "bounded", noise->is_bounded,
-                     "scale", noise->scale[0], noise->scale[1], "grain", noise->grain[0],
-                     noise->grain[1], "verdicts", looks_of(VERDICT_LOOKS, VERDICT_LOOK_COUNT));
+static json_t *numbers_of(const double *numbers, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        append(array, json_real(numbers[i]));
+    return array;
 }
 
-static json_t *quanta_of(const struct flame_data *data) {
-    json_t *array = json_array();
-    for (size_t column = 0; column < data->columns; column++)
-        append(array, json_real(data->quanta[column]));
-    return array;
+static json_t *diff_of(const struct noise_model *noise) {
+    double drifts[KIND_LOOK_COUNT] = {[LOOK_PLAIN] = noise->drifts[FRAME_NATIVE]};
+    for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++)
+        drifts[look_of_kind(kind)] = noise->drifts[kind];
+    return json_pack("{sf so sb so so so}", "z", noise->z, "drifts",
+                     numbers_of(drifts, KIND_LOOK_COUNT), "bounded", noise->is_bounded, "scale",
+                     numbers_of(noise->scale, SIDE_COUNT), "grain",
+                     numbers_of(noise->grain, SIDE_COUNT), "verdicts",
+                     looks_of(VERDICT_LOOKS, VERDICT_LOOK_COUNT));
 }
 
 static json_t *threads_of(const struct model *model, const struct flame_data *data) {
@@ -119,7 +123,7 @@ static json_t *header_of(const struct flame_graph *graph, const struct flame_dat
         {"diff", graph->noise ? diff_of(graph->noise) : json_null()},
         {"nodes", json_integer((json_int_t)data->nodes)},
         {"samples", json_integer((json_int_t)graph->flame.entries.count)},
-        {"quanta", quanta_of(data)},
+        {"quanta", numbers_of(data->quanta, data->columns)},
         {"threads", threads_of(graph->model, data)},
         {"methods", methods_of(graph->model, data)},
     };

@@ -127,7 +127,7 @@ static void put_label(FILE *out, const char *label, double x, int y, double widt
 static struct look put_figures(FILE *out, const struct flame_graph *graph,
                                const struct flame_box *box) {
     if (graph->noise) {
-        struct change change = noise_between(graph->noise, box->sides, box->unsettled);
+        struct change change = noise_between(graph->noise, box->sides, box->drift);
         struct look look = look_of_change(change);
         fprintf(out, " (%s: %.2f%% to %.2f%%, noise %.2f)", look.name, 100 * change.before,
                 100 * change.after, 100 * change.noise);

@@ -7,10 +7,19 @@
 /* One comparison in this many, of two runs of one program, may show a change by chance. */
 #define FALSE_ALARM_ODDS 100
 
-/* These cover the runs that docs/diff.md describes. A method's own cost drifts more than its total,
- * because it trades samples with its callees as well as with its caller. */
-#define DRIFT 0.10
-#define UNSETTLED_DRIFT 0.25
+/* The drifts cover the runs that docs/diff.md describes. Code drifts more until the optimising JIT
+ * reaches it, which happens at another time in each run, and once it is inlined, because its
+ * instructions then mingle with its caller's. */
+static const double DRIFTS[FRAME_KIND_COUNT] = {
+    [FRAME_COMPILED] = 0.10,    [FRAME_NATIVE] = 0.10,  [FRAME_CPP] = 0.10,
+    [FRAME_KERNEL] = 0.10,      [FRAME_INLINED] = 0.15, [FRAME_C1] = 0.25,
+    [FRAME_INTERPRETED] = 0.25,
+};
+
+/* A recorder that sees only Java frames, as the JDK's does, also places inlined code roughly. */
+#define ROUGH_INLINED_DRIFT 0.25
+
+/* A method's own cost trades samples with its callees as well as with its caller. */
 #define SELF_DRIFT_FACTOR 1.75
 
 #define JIT_THREADS "*CompilerThre*" /* The kernel cuts names to 15 bytes. */
@@ -57,8 +66,12 @@ static struct twin method_twin(struct pass *pass, uint32_t number) {
     ARRAY_EXTEND(pass->methods, (size_t)number + 1);
     struct twin *twin = &pass->methods.items[number];
     const struct model *own = &pass->comparison->queries[pass->side]->model;
-    if (twin->number == 0)
-        *twin = make_method_twin(&pass->comparison->model, model_method(own, number));
+    if (twin->number == 0) {
+        const struct method *method = model_method(own, number);
+        *twin = make_method_twin(&pass->comparison->model, method);
+        pass->comparison->has_native_frames[pass->side] |=
+            method->origin == METHOD_NATIVE && method->label[0] != '[';
+    }
     return *twin;
 }
 
@@ -145,17 +158,16 @@ static void count_sample(void *context, const struct sample *sample) {
     for (uint32_t i = 0; i < sample->stack.depth; i++) {
         struct compared_method *method = row_of(tally, frames[i]);
         bool is_leaf = i + 1 == sample->stack.depth;
-        bool is_unsettled = kind_is_unsettled(frames[i].kind);
+
         if (is_leaf)
             estimate_add(&method->self[tally->side], estimate);
-        if (is_leaf ? is_unsettled : frames[i + 1].kind == FRAME_INLINED)
-            method->unsettled_self[tally->side] += estimate.weight;
+        if (is_leaf || frames[i + 1].kind == FRAME_INLINED)
+            method->self_by_kind[tally->side][frames[is_leaf ? i : i + 1].kind] += estimate.weight;
         if (method->last_sample == tally->samples)
             continue;
         method->last_sample = tally->samples;
         estimate_add(&method->total[tally->side], estimate);
-        if (is_unsettled)
-            method->unsettled_total[tally->side] += estimate.weight;
+        method->total_by_kind[tally->side][frames[i].kind] += estimate.weight;
     }
 }
 
@@ -231,8 +243,9 @@ static bool set_scale(struct comparison *comparison, struct error *err) {
                                   recorded_ns(comparison->queries[side]);
         noise->grain[side] = totals[side].variance / totals[side].weight * noise->scale[side];
     }
-    noise->drift = DRIFT;
-    noise->unsettled_drift = UNSETTLED_DRIFT;
+    memcpy(noise->drifts, DRIFTS, sizeof DRIFTS);
+    if (!comparison->has_native_frames[SIDE_BEFORE] || !comparison->has_native_frames[SIDE_AFTER])
+        noise->drifts[FRAME_INLINED] = ROUGH_INLINED_DRIFT;
     /* Each method is tested twice: alone, and with its callees. */
     noise->z = noise_z_for(2 * (double)comparison->methods.count, FALSE_ALARM_ODDS);
     return true;
@@ -249,24 +262,26 @@ bool comparison_run(struct comparison *comparison, struct error *err) {
     return ok && set_scale(comparison, err);
 }
 
-static struct change change_of(const struct noise_model *noise, const struct estimate *sides,
-                               const double *unsettled) {
-    double part = unsettled[0] * noise->scale[0] + unsettled[1] * noise->scale[1];
+static double drift_of(const struct noise_model *noise, const struct estimate *sides,
+                       const double (*by_kind)[FRAME_KIND_COUNT]) {
     double whole = sides[0].weight * noise->scale[0] + sides[1].weight * noise->scale[1];
-    return noise_between(noise, sides, part < whole ? part / whole : 1);
+    double shares[FRAME_KIND_COUNT] = {0};
+    for (enum frame_kind kind = 0; whole > 0 && kind < FRAME_KIND_COUNT; kind++)
+        shares[kind] =
+            (by_kind[0][kind] * noise->scale[0] + by_kind[1][kind] * noise->scale[1]) / whole;
+    return noise_drift_of(noise, shares);
 }
 
 struct change comparison_self_change(const struct comparison *comparison,
                                      const struct compared_method *method) {
-    struct noise_model noise = comparison->noise;
-    noise.drift *= SELF_DRIFT_FACTOR;
-    noise.unsettled_drift *= SELF_DRIFT_FACTOR;
-    return change_of(&noise, method->self, method->unsettled_self);
+    double drift = drift_of(&comparison->noise, method->self, method->self_by_kind);
+    return noise_between(&comparison->noise, method->self, SELF_DRIFT_FACTOR * drift);
 }
 
 struct change comparison_total_change(const struct comparison *comparison,
                                       const struct compared_method *method) {
-    return change_of(&comparison->noise, method->total, method->unsettled_total);
+    double drift = drift_of(&comparison->noise, method->total, method->total_by_kind);
+    return noise_between(&comparison->noise, method->total, drift);
 }
 
 void comparison_free(struct comparison *comparison) {

@@ -19,9 +19,9 @@ struct compared_method {
     struct frame frame; /* Has a line only with --lines. */
     struct estimate self[SIDE_COUNT];
     struct estimate total[SIDE_COUNT]; /* With its callees. */
-    double unsettled_total[SIDE_COUNT];
+    double total_by_kind[SIDE_COUNT][FRAME_KIND_COUNT];
     /* With the weight of its inlined callees, any of which another run may count as its own. */
-    double unsettled_self[SIDE_COUNT];
+    double self_by_kind[SIDE_COUNT][FRAME_KIND_COUNT];
     uint64_t last_sample; /* So that a recursion counts once in the total. */
 };
 
@@ -37,6 +37,7 @@ struct comparison {
     struct profile profiles[SIDE_COUNT];
     struct estimate totals[SIDE_COUNT];
     double warmup_weights[SIDE_COUNT][WARMUP_COUNT]; /* Left out of the totals. */
+    bool has_native_frames[SIDE_COUNT];
     ARRAY(struct compared_method) methods;
     struct noise_model noise;
 };

@@ -19,8 +19,19 @@ static double spread(const struct noise_model *model, double value) {
     return model->is_bounded ? fmax(value * (1 - value), 0) : value;
 }
 
+double noise_drift_of(const struct noise_model *model, const double *kind_shares) {
+    double least = model->drifts[FRAME_COMPILED];
+    double most = least;
+    double drift = least;
+    for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++) {
+        drift += kind_shares[kind] * (model->drifts[kind] - least);
+        most = fmax(most, model->drifts[kind]);
+    }
+    return fmin(drift, most);
+}
+
 struct change noise_between(const struct noise_model *model, const struct estimate *sides,
-                            double unsettled) {
+                            double drift) {
     double value[SIDE_COUNT];
     double grain[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++) {
@@ -33,7 +44,6 @@ struct change noise_between(const struct noise_model *model, const struct estima
     double pooled = (value[0] * grain[1] + value[1] * grain[0]) / (grain[0] + grain[1]);
     double variance = fmax(spread(model, pooled) * (grain[0] + grain[1]),
                            spread(model, value[0]) * grain[0] + spread(model, value[1]) * grain[1]);
-    double drift = model->drift + (model->unsettled_drift - model->drift) * unsettled;
     double squared =
         model->z * model->z * variance + drift * drift * spread(model, (value[0] + value[1]) / 2);
     return (struct change){value[0], value[1], sqrt(squared)};

@@ -28,16 +28,10 @@ static inline void estimate_add(struct estimate *sum, struct estimate more) {
     sum->variance += more.variance;
 }
 
-/* Such code differs most between runs: the JIT reaches it at another time or inlines it another
- * way, and once inlined its instructions mingle with its caller's. */
-static inline bool kind_is_unsettled(enum frame_kind kind) {
-    return kind == FRAME_INLINED || kind == FRAME_C1 || kind == FRAME_INTERPRETED;
-}
-
 struct noise_model {
     double z; /* How many standard deviations of sampling noise a change must exceed. */
     /* Runs of any length differ by a drift times the square root of the value. */
-    double drift, unsettled_drift;
+    double drifts[FRAME_KIND_COUNT];
     bool is_bounded;          /* Values are shares of their own recording, so at most 1. */
     double scale[SIDE_COUNT]; /* From a weight to a normalised value. */
     double grain[SIDE_COUNT]; /* The normalised value of a typical observation. */
@@ -51,9 +45,13 @@ struct change {
     double noise;         /* The most that they would differ by chance. */
 };
 
-/* There is an estimate for each side. `unsettled` is that code's share of the cost, 0 to 1. */
+/* The drift of a cost, from the share of it that is in each kind of code. Shares that add up to
+ * more than 1 give at most the greatest drift. */
+double noise_drift_of(const struct noise_model *model, const double *kind_shares);
+
+/* There is an estimate for each side. */
 struct change noise_between(const struct noise_model *model, const struct estimate *sides,
-                            double unsettled);
+                            double drift);
 
 enum verdict { VERDICT_NEW, VERDICT_GREW, VERDICT_SAME, VERDICT_SHRANK, VERDICT_GONE };
 

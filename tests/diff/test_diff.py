@@ -89,12 +89,14 @@ def test_draws_from_one_profile_of_many_methods_show_no_change(ijen, files, size
         assert not [row for row in ijen.rows("diff", *files(*runs)) if row["significant"]]
 
 
-def test_cost_that_inlining_moves_about_is_given_more_room(ijen, files):
-    def runs(kind):
-        return files({"a.A.loop_[j]": 55000, f"a.A.loop_[j];a.A.step_[{kind}]": 45000},
-                     {"a.A.loop_[j]": 45000, f"a.A.loop_[j];a.A.step_[{kind}]": 55000})
-    ijen("diff", *runs("j"), "--fail-above", 5, status=3)
-    ijen("diff", *runs("i"), "--fail-above", 5, status=0)
+@pytest.mark.parametrize("kind, stub, points, status", [
+    ("j", "memcpy", 6, 3), ("i", "memcpy", 6, 0), ("i", "memcpy", 10, 3),
+    ("i", "a.A.copy_[j]", 10, 0), ("1", "memcpy", 10, 0), ("1", "memcpy", 14, 3)])
+def test_the_margin_follows_how_surely_the_code_is_placed(ijen, files, kind, stub, points, status):
+    def run(percent):
+        return {"a.A.loop_[j]": 1000 * (100 - percent), f"a.A.loop_[j];{stub}": 1,
+                f"a.A.loop_[j];a.A.step_[{kind}]": 1000 * percent}
+    ijen("diff", *files(run(45), run(45 + points)), "--fail-above", 5, status=status)
 
 
 @pytest.mark.parametrize("warmup, name", [

@@ -16,11 +16,8 @@ interface Side {
 /** As in src/export/flame_look.c. */
 const LEANING = 0.05;
 
-/** As in src/query/noise.h. */
-const UNSETTLED_KINDS = ["inlined", "c1", "interpreted"];
-
 /** As noise_between in src/query/noise.c, which explains it. */
-function noiseBetween(model: Diff, before: Side, after: Side, unsettled: number): number {
+function noiseBetween(model: Diff, before: Side, after: Side, drift: number): number {
   const spread = (value: number) => (model.bounded ? Math.max(value * (1 - value), 0) : value);
   const pooled =
     (before.value * after.grain + after.value * before.grain) / (before.grain + after.grain);
@@ -28,7 +25,6 @@ function noiseBetween(model: Diff, before: Side, after: Side, unsettled: number)
     spread(pooled) * (before.grain + after.grain),
     spread(before.value) * before.grain + spread(after.value) * after.grain,
   );
-  const drift = model.drift + (model.unsettledDrift - model.drift) * unsettled;
   return Math.sqrt(model.z ** 2 * variance + drift ** 2 * spread((before.value + after.value) / 2));
 }
 
@@ -40,10 +36,8 @@ function compare(model: Diff, tree: Tree, box: Box) {
     return { weight, value: weight * scale, grain: Math.max(model.grain[side], own * scale) };
   });
   const change = after.value - before.value;
-  const unsettled = tree.profile.kinds
-    .map(({ id }, kind) => (UNSETTLED_KINDS.includes(id) ? box.shareOfKind(kind) : 0))
-    .reduce((sum, share) => sum + share);
-  const noise = noiseBetween(model, before, after, unsettled);
+  const drift = model.drifts.reduce((sum, ofKind, kind) => sum + ofKind * box.shareOfKind(kind), 0);
+  const noise = noiseBetween(model, before, after, drift);
   const [up, down] = [before.weight > 0 ? "grew" : "new", after.weight > 0 ? "shrank" : "gone"];
   // The margin keeps rounding from making a change of nothing count.
   const verdict = Math.abs(change) <= noise + 1e-9 ? "same" : change > 0 ? up : down;

@@ -16,8 +16,8 @@ export interface Look {
 /** What a difference must exceed to count; see src/query/noise.h. */
 export interface Diff {
   z: number;
-  drift: number;
-  unsettledDrift: number;
+  /** For each of the kinds. */
+  drifts: number[];
   /** Whether the values are shares of their own recording, which cannot pass 1. */
   bounded: boolean;
   /** For before and after: the factor from weight to normalised value. */
