@@ -6,9 +6,12 @@
 
 extern const struct export_format export_html, export_svg;
 extern const struct export_format export_collapsed, export_tree, export_text, export_csv;
+extern const struct export_format export_pprof, export_otlp, export_speedscope, export_trace;
+extern const struct export_format export_jfr;
 
 const struct export_format *const EXPORT_FORMATS[] = {
-    &export_html, &export_svg, &export_collapsed, &export_tree, &export_text, &export_csv, NULL,
+    &export_html,  &export_svg,  &export_collapsed, &export_pprof, &export_otlp, &export_speedscope,
+    &export_trace, &export_tree, &export_text,      &export_csv,   &export_jfr,  NULL,
 };
 
 static const struct export_format *by_extension(const char *path) {
