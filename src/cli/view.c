@@ -7,15 +7,15 @@
 
 static void list_views(FILE *out) {
     fputs("Views:\n", out);
-    for (const struct view *const *view = VIEWS; *view; view++)
-        fprintf(out, "  %-18s %s\n", (*view)->name, (*view)->summary);
+    for (size_t i = 0; view_at(i); i++)
+        fprintf(out, "  %-18s %s\n", view_at(i)->name, view_at(i)->summary);
 }
 
 static bool show_views(const struct table_output *output, struct error *err) {
     struct table table = {0};
     TABLE_COLUMNS(&table, {"view", COLUMN_TEXT}, {"summary", COLUMN_TEXT});
-    for (const struct view *const *view = VIEWS; *view; view++)
-        TABLE_ROW(&table, cell_text((*view)->name), cell_text((*view)->summary));
+    for (size_t i = 0; view_at(i); i++)
+        TABLE_ROW(&table, cell_text(view_at(i)->name), cell_text(view_at(i)->summary));
     struct table_output whole = *output;
     whole.options.limit = 0;
     bool ok = table_output_write(&whole, &table, err);

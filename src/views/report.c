@@ -3,6 +3,7 @@
 #include "query/events.h"
 #include "query/moment.h"
 #include "views/core.h"
+#include "views/jvm/spec.h"
 #include "views/sites.h"
 
 #include <inttypes.h>
@@ -131,10 +132,11 @@ bool report_build(struct query *query, struct report *report, struct error *err)
         return add_profile(query, report, selection->profile, err);
     if (!add_every_profile(query, report, err))
         return false;
-    if (report->sections.count > 0)
-        return add_section(query, report, &view_threads, "", err);
-    ARRAY_PUSH(report->heading, "No samples.");
-    return add_section(query, report, &view_events, "", err);
+    bool has_samples = report->sections.count > 0;
+    if (!has_samples)
+        ARRAY_PUSH(report->heading, "No samples.");
+    return add_section(query, report, has_samples ? &view_threads : &view_events, "", err) &&
+           add_section(query, report, &GC_VIEWS[0].view, "", err);
 }
 
 void report_free(struct report *report) {

@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "views/core.h"
+#include "views/jvm/spec.h"
 #include "views/sites.h"
 
 const struct view *const VIEWS[] = {
@@ -10,12 +11,29 @@ const struct view *const VIEWS[] = {
     &view_exceptions, &view_events, &view_quality,   NULL,
 };
 
+static const struct jvm_view *const JVM_VIEWS[] = {GC_VIEWS, RUNTIME_VIEWS, THREAD_VIEWS,
+                                                   ENVIRONMENT_VIEWS};
+
+const struct view *view_at(size_t index) {
+    if (index < COUNT_OF(VIEWS) - 1)
+        return VIEWS[index];
+    index -= COUNT_OF(VIEWS) - 1;
+    for (size_t i = 0; i < COUNT_OF(JVM_VIEWS); i++) {
+        for (const struct jvm_view *row = JVM_VIEWS[i]; row->view.name; row++) {
+            if (index-- == 0)
+                return &row->view;
+        }
+    }
+    return NULL;
+}
+
 const struct view *view_named(const char *name, struct error *err) {
     struct suggestion suggestion = {.word = name};
-    for (const struct view *const *view = VIEWS; *view; view++) {
-        if (strcmp((*view)->name, name) == 0)
-            return *view;
-        suggestion_offer(&suggestion, (*view)->name);
+    const struct view *view;
+    for (size_t i = 0; (view = view_at(i)) != NULL; i++) {
+        if (strcmp(view->name, name) == 0)
+            return view;
+        suggestion_offer(&suggestion, view->name);
     }
     error_set(err, ERR_USAGE, "unknown view '%s'; ", name);
     if (suggestion.best)

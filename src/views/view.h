@@ -22,8 +22,12 @@ struct view {
     const void *details; /* For a `build` that serves several views. */
 };
 
-/* In the order of the help. Ends with NULL. */
+/* Those that apply to any recording. Ends with NULL. */
 extern const struct view *const VIEWS[];
+
+/* Those, then the views of the JVM's own events (views/jvm/spec.h), in the order of the help. NULL
+ * past the last. */
+const struct view *view_at(size_t index);
 
 /* On failure suggests the nearest name, and returns NULL. */
 const struct view *view_named(const char *name, struct error *err);

@@ -76,10 +76,10 @@ static void ask(struct query *query, uint64_t *dice, FILE *out) {
     static const char *const FORMATS[] = {"collapsed", "text"};
     struct error err;
     size_t views = 1;
-    while (VIEWS[views])
+    while (view_at(views))
         views++;
     show(query, &view_tree, dice, out);
-    show(query, VIEWS[roll(dice, views)], dice, out);
+    show(query, view_at(roll(dice, views)), dice, out);
     struct print_options options = {.is_json = roll(dice, 2), .limit = 20, .frames = 4};
     if (print_events(out, query, &options, &err))
         export_format_for(FORMATS[roll(dice, COUNT_OF(FORMATS))], NULL, &err)
