@@ -7,6 +7,7 @@
 #include "export/terminal.h"
 #include "os/clock.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 /* Quick work shows nothing. A log gets a line now and then, a terminal one that changes. */
@@ -38,12 +39,23 @@ static void show_progress(void *context, const char *step, uint64_t done, uint64
     fputs(is_terminal ? "\033[K" : "\n", stderr);
 }
 
+/* Reading a mapped page that the file no longer has raises SIGBUS. */
+static void explain_lost_page(int signal_number) {
+    static const char MESSAGE[] = "ijen: an input was shortened or became unreadable while it was "
+                                  "being read; copy it, and read the copy\n";
+    (void)signal_number;
+    ssize_t written = write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+    (void)written;
+    _exit(EXIT_FAILURE);
+}
+
 bool reading_open(struct reading *reading, const char *const *inputs, size_t count,
                   const struct selection *selection, struct error *err) {
     *reading = (struct reading){
         .recording.progress = {show_progress, reading},
         .next_progress_ns = clock_now_ns() + (isatty(STDERR_FILENO) ? QUIET_NS : LOG_PERIOD_NS),
     };
+    signal(SIGBUS, explain_lost_page);
     return recording_open(&reading->recording, inputs, count, err) &&
            query_init(&reading->query, &reading->recording, selection, err);
 }

@@ -7,13 +7,17 @@
 
 #include <stdio.h>
 
+enum { RESULT_FILE_SIGNALS = 3 };
+
 struct result_file {
     FILE *stream;
     char *path;    /* NULL for standard output. */
     char *partial; /* Where it is written until it is whole; NULL for a pipe or a device. */
+    bool guards[RESULT_FILE_SIGNALS];
 };
 
-/* A NULL path is standard output. Refuses to replace one of the inputs. */
+/* A NULL path is standard output. Refuses to replace one of the inputs. Ctrl-C leaves nothing
+ * behind. One at a time. */
 MUST_CHECK bool result_file_open(struct result_file *file, const char *path,
                                  const char *const *inputs, size_t input_count, struct error *err);
 

@@ -147,7 +147,7 @@ static void add_stack(struct stack_builder *stacks, const struct line *line) {
         struct bytes name = {rest.data, end ? (size_t)(end - rest.data) : rest.size};
         if (name.data == line->stack.data)
             thread = thread_in(stacks, name);
-        stack_builder_add_frame(stacks, name);
+        stack_builder_add_frame(stacks, trim(name));
         rest = (struct bytes){rest.data + name.size, rest.size - name.size};
     } while (skip_prefix(&rest, ";"));
     stack_builder_begin_event(stacks, thread, stack_builder_end_stack(stacks));

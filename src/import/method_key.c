@@ -40,7 +40,8 @@ void method_key_append(struct method_namer *namer, struct jfr_value method, stru
     struct jfr_value holder = jfr_get_field(method, namer->holder);
     struct jfr_value name = jfr_get_field(method, namer->name);
     const char *descriptor = text_of(namer, jfr_get_field(method, namer->descriptor));
-    if (strcmp(descriptor, FRAME_NATIVE_DESCRIPTOR) == 0) {
+    /* async-profiler 1 and 2 mark kernel functions with a descriptor of their own. */
+    if (strcmp(descriptor, FRAME_NATIVE_DESCRIPTOR) == 0 || strcmp(descriptor, "(Lk;)L;") == 0) {
         buffer_append_byte(key, METHOD_NATIVE);
         jfr_text(jfr_get(holder, "name"), key);
         buffer_append_byte(key, 0);

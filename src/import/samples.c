@@ -10,8 +10,8 @@ enum { MAX_ROWS = 192 * 1024 };
 
 struct run {
     struct sample_scan *scan;
-    struct timers timers; /* The latest seen, by whichever visit has the turn. */
-    size_t last_snapshot; /* The index of the last chunk that has one, plus 1. */
+    struct timers latest_timers[2]; /* By is_async: two recorders' chunks may alternate. */
+    size_t last_snapshot;           /* The index of the last chunk that has one, plus 1. */
     size_t snapshots;
     /* By thread. Fresh memory for each chunk would cost more in page faults than the reading. */
     struct rows rows[SCAN_MAX_THREADS];
@@ -36,6 +36,7 @@ struct visit {
     struct resolver *resolver;
     ARRAY(uint32_t) adopted_names;
     bool has_entered;
+    bool has_warned;
     double share_delivered;
     struct arena arena;
 };
@@ -102,7 +103,7 @@ static void note_profiles(const struct visit *visit, const struct bound_feed *bo
         const char *name =
             bound->feed.timer == TIMER_NONE
                 ? bound->feed.profile
-                : timers_explain(&visit->run->timers, bound->feed.timer, is_cpu_state).profile;
+                : timers_explain(&visit->timers, bound->feed.timer, is_cpu_state).profile;
         names_intern(seen, bytes_of(name));
     }
 }
@@ -112,7 +113,7 @@ static void prepare_timers(struct visit *visit) {
     visit->cpu_state = names_intern(&visit->rows->names, bytes_of(TIMER_CPU_STATE));
     for (enum feed_timer timer = TIMER_NONE + 1; timer < TIMER_COUNT; timer++) {
         for (int is_cpu_state = 0; is_cpu_state <= 1; is_cpu_state++) {
-            struct timer_meaning meaning = timers_explain(&visit->run->timers, timer, is_cpu_state);
+            struct timer_meaning meaning = timers_explain(&visit->timers, timer, is_cpu_state);
             bool is_asked_for = !scan->profile_name || is(meaning.profile, scan->profile_name);
             visit->timer_uses[timer][is_cpu_state] = (struct timer_use){
                 is_asked_for ? profile_named(meaning.profile) : NULL, meaning.weight,
@@ -130,8 +131,10 @@ static bool enter(struct visit *visit) {
     if (visit->has_entered)
         return true;
     visit->has_entered = true;
-    if (visit->timers.is_known)
-        visit->run->timers = visit->timers;
+    struct timers *latest = &visit->run->latest_timers[visit->timers.is_async];
+    if (visit->timers.is_known || !latest->is_known)
+        *latest = visit->timers;
+    visit->timers = *latest;
     prepare_timers(visit);
     for (size_t i = 0; i < types->count; i++) {
         if (visit->feeds[i] && visit->feeds[i]->feeds_profile)
@@ -206,6 +209,12 @@ static bool deliver_row(struct visit *visit, const struct row *row, struct stack
             &visit->timer_uses[bound->feed.timer][row->key.state == visit->cpu_state];
         if (!use->profile)
             return true;
+        if (!visit->timers.is_known && !visit->has_warned)
+            recording_warn(scan->recording,
+                           "%s does not state its sampling interval; times assume %s",
+                           visit->job->source->path,
+                           units_format(UNIT_NANOSECONDS, (int64_t)use->weight).text);
+        visit->has_warned = true;
         profile = use->profile;
         sample.weight = sample.count * use->weight;
         sample.keys[0] = use->counter;

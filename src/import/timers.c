@@ -24,7 +24,7 @@ static void apply_setting(struct timers *timers, bool is_for_samples, const char
     struct error ignored;
     int64_t number = 0;
     if (is(name, "event") || is(name, "jstackdepth")) {
-        timers->is_known = timers->is_async = true;
+        timers->is_known = true;
         if (is(name, "event"))
             snprintf(timers->event, sizeof timers->event, "%s", value);
     } else if (is_for_samples && units_parse_duration(value, 1, &number, &ignored)) {
@@ -40,7 +40,8 @@ static void apply_setting(struct timers *timers, bool is_for_samples, const char
 
 struct timers timers_read(struct scan_job *job) {
     struct jfr_chunk *chunk = &job->chunk;
-    struct timers timers = {0};
+    /* The JDK declares all its event types in every chunk, whether or not they are enabled. */
+    struct timers timers = {.is_async = !jfr_type_named(&chunk->types, "jdk.GarbageCollection")};
     struct buffer name = {0};
     struct buffer value = {0};
     bool *wanted = memory_zeroed(chunk->types.count, sizeof *wanted);
@@ -54,7 +55,7 @@ struct timers timers_read(struct scan_job *job) {
     for (struct jfr_event event; is_readable && jfr_events_next(&all, &event);) {
         struct jfr_value setting = jfr_event_value(chunk, &event);
         if (is(event.type->name, DATADOG_CONFIG)) {
-            timers.is_known = timers.is_async = true;
+            timers.is_known = true;
             timers.interval = jfr_integer_or(jfr_get(setting, "cpuInterval"), 0);
             timers.wall_interval_ns = jfr_integer_or(jfr_get(setting, "wallInterval"), 0);
             continue;
@@ -98,8 +99,8 @@ struct timer_meaning timers_explain(const struct timers *timers, enum feed_timer
     }
     if (timer == TIMER_EXECUTION && !measures_cpu_time(timers->event))
         return (struct timer_meaning){"counter", positive_or(timers->interval, 1), timers->event};
-    bool is_async = timers->is_async || timer == TIMER_CPU;
+
     return (struct timer_meaning){
-        "cpu",
-        positive_or(timers->interval, is_async ? ASYNC_DEFAULT_CPU_NS : JDK_DEFAULT_PERIOD_NS)};
+        "cpu", positive_or(timers->interval,
+                           timers->is_async ? ASYNC_DEFAULT_CPU_NS : JDK_DEFAULT_PERIOD_NS)};
 }

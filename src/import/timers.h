@@ -1,6 +1,7 @@
 /* What one timer sample of another recorder stands for, learnt from the settings in the file.
  *
- * async-profiler writes its settings in the first chunk only, so they carry over to later ones. */
+ * async-profiler writes its settings in the first chunk only, so they carry over to its later ones.
+ */
 #ifndef IJEN_IMPORT_TIMERS_H
 #define IJEN_IMPORT_TIMERS_H
 
@@ -10,7 +11,7 @@
 struct timers {
     bool is_known;    /* Some setting was seen. */
     char event[64];   /* async-profiler's `-e`; "" for the JDK. */
-    bool is_async;    /* The recorder is async-profiler, or derived from it. */
+    bool is_async;    /* The recorder is not the JDK, so async-profiler or one derived from it. */
     bool has_wall;    /* async-profiler's `--wall`. */
     int64_t interval; /* 0 for the recorder's default. */
     int64_t wall_interval_ns;

@@ -6,6 +6,7 @@ import io
 import os
 import pty
 import re
+import signal
 import struct
 import subprocess
 import termios
@@ -84,8 +85,8 @@ def test_only_a_terminal_gets_colour_and_a_limit(ijen, save):
 
 
 @pytest.mark.parametrize("name, line", [("out.folded", "A.f;A.g 2"), ("out.tree", " A.g"),
-                                        ("out.CSV", "A,g,40000000,40000000,2,2"),
-                                        ("out.txt", "CPU time by method: 40.0 ms in 2 samples")])
+                                        ("out.CSV", "A,g,20000000,20000000,2,2"),
+                                        ("out.txt", "CPU time by method: 20.0 ms in 2 samples")])
 def test_the_format_follows_the_extension(ijen, save, tmp_path, name, line):
     ijen("convert", save(Chunk().samples("A.f A.g", 2)), "-f", tmp_path / name)
     assert line + "\n" in (tmp_path / name).read_text()
@@ -98,6 +99,18 @@ def test_a_failure_leaves_the_old_output_and_the_input_alone(ijen, save, tmp_pat
     assert old.read_text() == "a 1\n" and len(list(tmp_path.iterdir())) == 2
     full = ijen("convert", old, "-o", "collapsed", "-f", "/dev/full", status=1)
     assert "No space left" in full.stderr
+
+
+def test_ctrl_c_leaves_no_partial_file(ijen, tmp_path):
+    with subprocess.Popen([ijen.path, "convert", "-", "-f", tmp_path / "out.folded"],
+                          stdin=subprocess.PIPE,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+        child.stdin.write(bytes(1 << 20))  # More than a pipe holds, so ijen has begun to read.
+        child.stdin.flush()
+        assert list(tmp_path.iterdir())
+        child.send_signal(signal.SIGINT)
+        assert child.wait() == -signal.SIGINT
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_result_is_the_same_on_one_core(ijen, save):

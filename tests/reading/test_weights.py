@@ -19,6 +19,15 @@ def test_async_profilers_interval_carries_over_to_later_chunks(ijen, save):
     assert weights(ijen, path, "--from", "20s", "--to", "30s") == {"A.later": 15 * MS}
 
 
+def test_one_recorders_settings_do_not_apply_to_another(ijen, save):
+    jdk = Chunk().samples("A.jdk")
+    jdk.declare_event("jdk.GarbageCollection", INSTANT)
+    path = save(Chunk().settings(event="wall", interval=MS), jdk, Chunk(10).samples("A.wall"))
+    assert weights(ijen, path, "--profile", "wall") == {"A.wall": MS}
+    assert weights(ijen, path, "--profile", "cpu") == {"A.jdk": 20 * MS}
+    assert "times assume 20.0 ms" in ijen("report", path).stderr
+
+
 def test_old_wall_samples_are_not_taken_for_cpu_time(ijen, save):
     only_wall = save(Chunk().settings(event="wall", interval=0).samples("A.sleep", 2))
     assert weights(ijen, only_wall) == {"A.sleep": 100 * MS}
