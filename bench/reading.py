@@ -20,7 +20,8 @@ def compare(report: Report, label: str, ours: machine.Cost, peers: machine.Cost 
 
 
 def flame_graph(recording: Path, folder: Path, repeats: int = REPEATS) -> machine.Cost:
-    return machine.cost_of([machine.IJEN, "convert", recording, "-f", folder / "ours.html"], repeats)
+    page = folder / "ours.html"
+    return machine.cost_of([machine.IJEN, "convert", recording, "-f", page], repeats)
 
 
 def hot_methods(recording: Path, repeats: int = REPEATS) -> machine.Cost:

@@ -29,8 +29,9 @@ static inline uint32_t map_get(const struct map *map, uint64_t key) {
     return map->capacity ? map_probe(map, key)->value : 0;
 }
 
-/* Starts fetching the key's slot. In a large map, call it some keys ahead of using them. */
-static inline void map_prefetch(const struct map *map, uint64_t key) {
+/* Starts fetching the key's slot. In a large map, call it some keys ahead of using them.
+ * Unless it is inlined first, GCC drops the call as one that has no effect. */
+static ALWAYS_INLINE void map_prefetch(const struct map *map, uint64_t key) {
     if (map->capacity)
         __builtin_prefetch(&map->slots[(size_t)hash_mix(0, key) & (map->capacity - 1)]);
 }

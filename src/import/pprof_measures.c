@@ -58,7 +58,7 @@ static double interval_of(const Pprof__Profile *profile, size_t index, double pe
 }
 
 static void fit_to_timer(const Pprof__Profile *profile, struct pprof_measure *measure) {
-    struct pprof_measure period = {.unit = UNIT_NONE};
+    struct pprof_measure period = {.profile = ""};
     if (profile->period_type && profile->period > 1)
         period = measure_of(profile, profile->period_type);
     double period_ns = period.unit == UNIT_NANOSECONDS ? (double)profile->period * period.scale : 0;

@@ -182,7 +182,7 @@ static uint32_t adopt_name(struct visit *visit, uint32_t name) {
 
 static struct jfr_value constant_in(const struct visit *visit, const struct jfr_field *field,
                                     uint32_t constant) {
-    return jfr_constant(&visit->job->chunk, field ? field->type : NULL, constant);
+    return field ? jfr_constant(&visit->job->chunk, field->type, constant) : (struct jfr_value){0};
 }
 
 static bool deliver_row(struct visit *visit, const struct row *row, struct stack_batch *batch,

@@ -66,9 +66,9 @@ def test_an_unfinished_chunk_loses_only_itself(ijen, corpus):
 def test_datadogs_samples_feed_the_profiles_and_carry_their_endpoint(ijen, corpus):
     path = corpus / "jfr" / "jafar-tck-test.jfr"
     events = expected_of(path)["events"]
-    for profile, kind, interval_ms in (("cpu", "ExecutionSample", 10), ("wall", "MethodSample", 50)):
+    for profile, kind, ms in (("cpu", "ExecutionSample", 10), ("wall", "MethodSample", 50)):
         rows = ijen.view("sites", path, "--profile", profile)
-        assert sum(row["weight"] for row in rows) == events[f"datadog.{kind}"] * interval_ms * 10**6
+        assert sum(row["weight"] for row in rows) == events[f"datadog.{kind}"] * ms * 10**6
 
     def values(kind):
         return [row["values"] for row in ijen.rows("print", path, "--event", kind,

@@ -77,7 +77,8 @@ def test_a_folder_gives_all_its_recordings_and_names_what_it_leaves_out(ijen, sa
     COLLAPSED.replace(" 3", "\t3").replace(";", "; "),
     COLLAPSED.replace("a.B.f", "a/B.f_[j]"),
     COLLAPSED.encode("utf-16"),
-], ids=["crlf", "cr", "bom", "blanks", "no last newline", "comment", "spacing", "annotated", "utf-16"])
+], ids=["crlf", "cr", "bom", "blanks", "no last newline", "comment", "spacing", "annotated",
+        "utf-16"])
 def test_collapsed_text_reads_the_same_however_it_was_saved(ijen, save, saved):
     result = ijen("convert", save(saved), "-o", "collapsed")
     assert (result.stdout, result.stderr) == (

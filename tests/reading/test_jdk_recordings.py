@@ -97,5 +97,6 @@ def test_a_chunk_cut_between_flushes_keeps_what_was_flushed(ijen, jdk, save, sta
     for end in range(len(data), 0, -len(data) // 25):
         result = ijen("view", "events", save(data[:end]), "--format", "json", status=None)
         assert result.returncode == 1 or end == len(data) or " lost" in result.stderr
-        counts.append(sum(row["count"] for row in json.loads(result.stdout or '{"rows": []}')["rows"]))
+        rows = json.loads(result.stdout)["rows"] if result.returncode == 0 else []
+        counts.append(sum(row["count"] for row in rows))
     assert counts == sorted(counts, reverse=True) and len(set(counts)) > 2

@@ -53,7 +53,8 @@ def test_the_jvms_modified_utf8_and_broken_text_become_utf8(ijen, save):
 def on_terminal(ijen, *arguments, columns, **env):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    with subprocess.Popen([ijen.path, *arguments], stdout=theirs, env=env), open(ours, "rb", 0) as screen:
+    command = [ijen.path, *arguments]
+    with subprocess.Popen(command, stdout=theirs, env=env), open(ours, "rb", 0) as screen:
         os.close(theirs)
         shown = b""
         try:

@@ -34,9 +34,9 @@ def test_methods_count_a_recursion_once(ijen, shop):
 
 
 def test_lines_tell_a_methods_lines_apart(ijen, shop):
-    assert {row["line"]: (row["self_samples"], row["total_samples"])
-            for row in ijen.view("lines", shop) if row["method"] == "add"} == {10: (0, 4),
-                                                                                11: (2, 2)}
+    assert [(row["line"], row["self_samples"], row["total_samples"])
+            for row in ijen.view("lines", shop) if row["method"] == "add"] == [
+        (11, 2, 2), (10, 0, 4)]
 
 
 def test_the_tree_is_in_preorder_with_the_heaviest_first(ijen, shop):

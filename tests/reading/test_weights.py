@@ -33,7 +33,8 @@ def test_old_wall_samples_are_not_taken_for_cpu_time(ijen, save):
     assert weights(ijen, only_wall) == {"A.sleep": 100 * MS}
     assert weights(ijen, only_wall, "--profile", "cpu") == {}
     both = save(Chunk().settings(event="cpu", interval=MS, wall=7 * MS)
-                .samples("A.spin", state="STATE_DEFAULT").samples("A.sleep", state="STATE_SLEEPING"))
+                .samples("A.spin", state="STATE_DEFAULT")
+                .samples("A.sleep", state="STATE_SLEEPING"))
     assert weights(ijen, both) == {"A.spin": MS}
     assert weights(ijen, both, "--profile", "wall") == {"A.sleep": 7 * MS}
 
