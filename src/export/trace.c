@@ -146,14 +146,28 @@ static bool has_counters(const struct jfr_type *type) {
     return has_any;
 }
 
+static bool has_wall_type(const struct jfr_chunk *chunk) {
+    for (size_t i = 0; i < chunk->types.count; i++) {
+        struct feed feed;
+        struct profile profile;
+        if (chunk->types.items[i].event_count > 0 &&
+            feed_of(&chunk->types.items[i], &feed, &profile) && is(feed.profile, "wall"))
+            return true;
+    }
+    return false;
+}
+
 /* A timer's samples are not drawn one by one: the first of them asks for a flame chart. */
-static struct type_use use_of(struct timeline *timeline, const struct jfr_type *type) {
+static struct type_use use_of(struct timeline *timeline, struct jfr_value event) {
+    const struct jfr_type *type = event.type;
     struct feed feed;
     struct profile profile;
     bool feeds_profile = feed_of(type, &feed, &profile);
     if (feeds_profile && profile.is_sampled) {
         timeline->has_cpu |= feed_may_serve(&feed, "cpu");
-        timeline->has_wall |= feed_may_serve(&feed, "wall");
+        /* Execution samples measure wall time only where no type of its own does. */
+        timeline->has_wall |= is(feed.profile, "wall") ||
+                              (feed_may_serve(&feed, "wall") && !has_wall_type(event.chunk));
     }
     bool is_left_to_profile =
         feeds_profile && (profile.is_sampled || timeline->query->selection.profile);
@@ -173,7 +187,7 @@ static bool take_event(void *context, struct event *event, struct error *err) {
     struct timeline *timeline = context;
     struct type_use *use = &timeline->uses.items[event->value.type->index];
     if (!use->is_known)
-        *use = use_of(timeline, event->value.type);
+        *use = use_of(timeline, event->value);
     if (use->has_counters)
         draw_counters(timeline, event);
     else if (use->is_drawn && (event->duration_ns > 0 || timeline->query->selection.event))

@@ -13,7 +13,7 @@ public class ListEvents {
         if (value instanceof Object[])
             return "[" + ((Object[]) value).length + "]";
         if (!(value instanceof RecordedObject))
-            return String.valueOf(value).replaceAll("[\t\n\r]", " ");
+            return String.valueOf(value).replace('\t', ' ').replace('\n', ' ');
         StringJoiner parts = new StringJoiner(",", "{", "}");
         RecordedObject object = (RecordedObject) value;
         for (ValueDescriptor field : object.getFields()) {

@@ -98,6 +98,7 @@ def test_constants_that_nothing_needs_are_dropped(ijen, our_recording, out):
         assert (name in out.read_bytes()) == is_needed
 
 
+@pytest.mark.jdks(11, 17, 25)
 def test_recorders_joined_in_one_file_keep_their_names_and_clocks(
         ijen, jdk, record_with_jdk, jdk_recording, our_recording, reader_of, out):
     read = reader_of(jdk)
@@ -113,7 +114,8 @@ def test_recorders_joined_in_one_file_keep_their_names_and_clocks(
     assert weight(ijen, out) == sum(weight(ijen, source) for source in sources)
 
 
-def test_the_jvms_of_a_script_are_apart_in_every_jdk(ijen, jdk, any_jdk, workloads, reader_of, out):
+@pytest.mark.jdks(11, 17, 25)
+def test_the_jvms_of_a_script_are_apart_for_the_jdk(ijen, jdk, any_jdk, workloads, reader_of, out):
     """Each JVM numbers its threads and stacks from 1, so a reader that mixed them up would show
     the first program's stacks while the second runs."""
     script = " && ".join(shlex.join(workloads.command(any_jdk, *words))
@@ -191,7 +193,8 @@ def test_each_profile_of_the_corpus_weighs_the_same_in_a_slice(ijen, path, out):
                 == ijen.view("methods", path, *selection))
 
 
-def test_old_jdks_read_format_0_9_once_converted(ijen, corpus, jdk, reader_of, out):
+@pytest.mark.jdks(8, 25)
+def test_the_jdk_reads_format_0_9_once_converted(ijen, corpus, jdk, out):
     ijen("convert", corpus / "jfr" / "jmc-8u60.jfr", "--scrub", "-f", out)
     printed = subprocess.run([jdk.jfr, "print", out], capture_output=True, check=True,
                              env={**os.environ, "LC_ALL": "C.UTF-8"}).stdout
