@@ -149,25 +149,34 @@ static struct compared_method *row_of(struct tally *tally, struct frame frame) {
     return &comparison->methods.items[row - 1];
 }
 
+/* What C1 inlined, and the runtime's helpers for C1 and for the interpreter, come and go with the
+ * code that calls them. */
+static enum frame_kind kind_for_drift(enum frame_kind kind, enum frame_kind callers) {
+    bool has_own_tier = kind == FRAME_COMPILED || kind == FRAME_C1 || kind == FRAME_INTERPRETED;
+    return !has_own_tier && (callers == FRAME_C1 || callers == FRAME_INTERPRETED) ? callers : kind;
+}
+
 static void count_sample(void *context, const struct sample *sample) {
     struct tally *tally = context;
     struct estimate estimate = estimate_of(sample);
     estimate_add(&tally->comparison->totals[tally->side], estimate);
     tally->samples++;
     const struct frame *frames = sample->stack.frames;
+    enum frame_kind kind = FRAME_NATIVE;
     for (uint32_t i = 0; i < sample->stack.depth; i++) {
         struct compared_method *method = row_of(tally, frames[i]);
+        kind = kind_for_drift(frames[i].kind, kind);
         bool is_leaf = i + 1 == sample->stack.depth;
 
         if (is_leaf)
             estimate_add(&method->self[tally->side], estimate);
         if (is_leaf || frames[i + 1].kind == FRAME_INLINED)
-            method->self_by_kind[tally->side][frames[is_leaf ? i : i + 1].kind] += estimate.weight;
+            method->self_by_kind[tally->side][is_leaf ? kind : FRAME_INLINED] += estimate.weight;
         if (method->last_sample == tally->samples)
             continue;
         method->last_sample = tally->samples;
         estimate_add(&method->total[tally->side], estimate);
-        method->total_by_kind[tally->side][frames[i].kind] += estimate.weight;
+        method->total_by_kind[tally->side][kind] += estimate.weight;
     }
 }
 

@@ -99,6 +99,15 @@ def test_the_margin_follows_how_surely_the_code_is_placed(ijen, files, kind, stu
     ijen("diff", *files(run(45), run(45 + points)), "--fail-above", 5, status=status)
 
 
+@pytest.mark.parametrize("caller, is_significant", [("j", True), ("1", False)])
+def test_a_stub_drifts_with_the_code_that_calls_it(ijen, files, caller, is_significant):
+    def run(percent):
+        return {"a.A.rest_[j]": 1000 * (100 - percent),
+                f"a.A.fill_[{caller}];new_array": 1000 * percent}
+    rows = by_method(ijen.rows("diff", *files(run(45), run(53))))
+    assert rows["new_array"]["significant"] == is_significant
+
+
 @pytest.mark.parametrize("warmup, name", [
     ("start_thread;CompileBroker::compiler_thread_loop;Compile::Compile", "the JIT compiler"),
     ("main;work;asm_exc_page_fault_[k];clear_page_[k]", "page faults")])
