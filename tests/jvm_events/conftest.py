@@ -68,8 +68,8 @@ class Recording:
     @functools.cached_property
     def printed(self):
         types = ",".join(f"jdk.{name}" for name in SETTINGS if "Flag" not in name)
-        command = [self.reader.jfr, "-J-Duser.timezone=UTC", "print", "--json", "--stack-depth", "1",
-                   "--events", types, self.path]
+        command = [self.reader.jfr, "-J-Duser.timezone=UTC", "print", "--json",
+                   "--stack-depth", "1", "--events", types, self.path]
         output = subprocess.run(command, check=True, capture_output=True, timeout=120).stdout
         return json.loads(output)["recording"]["events"]
 

@@ -67,8 +67,8 @@ def test_the_selection_applies(sql):
     count = "SELECT count(*) AS n FROM FileWrite"
     assert sql(count, "-I", "useFile") == [{"n": 10}]
     assert sql(count, "--thread", "contender-*") == [{"n": 0}]
-    assert re.fullmatch(r"JvmEvents.useFile:\d+", sql(
-        "SELECT stack_frame(stackTrace, 1) AS f FROM FileWrite", "-I", "useFile", "--lines")[0]["f"])
+    rows = sql("SELECT stack_frame(stackTrace, 1) AS f FROM FileWrite", "-I", "useFile", "--lines")
+    assert re.fullmatch(r"JvmEvents.useFile:\d+", rows[0]["f"])
 
 
 def test_joins(sql, one_recording):
