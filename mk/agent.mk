@@ -11,7 +11,7 @@ $(BUILD)/pic/%.o: %.c
 	$(COMPILE) $(JNI_INCLUDES) -fPIC -fvisibility=hidden -c $< -o $@
 
 # now: no lazy binding inside a signal handler. nodelete: handlers and hooks outlive any dlclose.
-$(BUILD)/lib/libijen.so: $(AGENT_OBJECTS)
+$(BUILD)/lib/libijen.so: $(AGENT_OBJECTS) src/agent/agent.ld
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--gc-sections,-z,defs,-z,now,-z,nodelete $^ \
-		-pthread -ldl -lrt -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--gc-sections,-z,defs,-z,now,-z,nodelete \
+		-Wl,-T,src/agent/agent.ld $(AGENT_OBJECTS) -pthread -ldl -lrt -o $@

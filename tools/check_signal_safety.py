@@ -24,10 +24,11 @@ def link_from_roots(objects: list[Path], roots: set[str], scratch: Path) -> Path
     for number, original in enumerate(objects):
         here = roots & elf.symbols(original, "--defined-only")
         unseen -= here
-        inputs.append(scratch / f"{number}.o" if here else original)
-        if here:
-            elf.run("objcopy", *(f"--globalize-symbol={root}" for root in here), original,
-                    inputs[-1])
+        inputs.append(scratch / f"{number}.o")
+        # The linker keeps constructors and destructors, which no handler reaches.
+        elf.run("objcopy", *(f"--globalize-symbol={root}" for root in here),
+                "--remove-section=.init_array*", "--remove-section=.fini_array*", original,
+                inputs[-1])
     if unseen or not roots:
         sys.exit(f"signal roots that no object defines: {' '.join(sorted(unseen)) or 'no roots'}")
     linked = scratch / "reachable.o"

@@ -52,6 +52,12 @@ static inline bool text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Asks for the memory without waiting for it. The address need not be valid. */
+SIGNAL_SAFE static inline void prefetch_range(uintptr_t start, uintptr_t end) {
+    for (uintptr_t line = start & ~(uintptr_t)63; line < end; line += 64)
+        __builtin_prefetch((const void *)line, 0, 2);
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }

@@ -1,6 +1,6 @@
 #include "hotspot/code_cache.h"
 
-enum { FREE_SEGMENT = 0xff, MAX_SEGMENT_HOPS = 1 << 16, STATE_IN_USE = 0 };
+enum { FREE_SEGMENT = 0xff, MAX_SEGMENT_HOPS = 1 << 16, STATE_IN_USE = 0, HEADER_BYTES = 384 };
 
 const struct code_heap *code_cache_heap_of(const struct hotspot_layout *vm, uintptr_t pc) {
     for (size_t i = 0; i < vm->heap_count; i++) {
@@ -50,6 +50,7 @@ bool code_cache_find(const struct hotspot_layout *vm, uintptr_t pc, struct blob 
         segment -= back;
     }
     uintptr_t block = heap->start + (segment << heap->segment_shift);
+    prefetch_range(block, block + HEADER_BYTES);
     if (!peek_u8(block + vm->block_used.offset))
         return false;
     struct blob blob = read_blob(vm, block + vm->heap_block_size);

@@ -1,5 +1,7 @@
 #include "hotspot/layout.h"
 
+#include "hotspot/counters.h"
+
 /* What VMStructs leaves out (interpreter frame slots, the encoding of debug information) is known
  * by version, so a JDK past the last one that was checked is refused. */
 enum { OLDEST_KNOWN = 8, NEWEST_KNOWN = 25 };
@@ -147,6 +149,13 @@ static void read_code_cache(struct reading *reading, struct hotspot_layout *layo
         for (size_t i = 0; i < count && i < HOTSPOT_MAX_CODE_HEAPS; i++)
             add_code_heap(reading, layout, peek_word(items + i * sizeof(void *)));
     }
+    uintptr_t code_end = 0;
+    layout->code_start = UINTPTR_MAX;
+    for (size_t i = 0; i < layout->heap_count; i++) {
+        layout->code_start = min_u64(layout->code_start, layout->heaps[i].start);
+        code_end = max_u64(code_end, layout->heaps[i].end);
+    }
+    layout->code_size = code_end - layout->code_start;
     uintptr_t queue = peek_word(place_of(reading, "AbstractInterpreter::_code"));
     layout->interpreter_start = peek_word(queue + place_of(reading, "StubQueue::_stub_buffer"));
     layout->interpreter_end =
@@ -172,6 +181,7 @@ bool hotspot_layout_read(struct vmstructs vm, struct hotspot_layout *layout, str
     if (found.major_version < OLDEST_KNOWN || found.major_version > NEWEST_KNOWN)
         return error_set(err, ERR_UNSUPPORTED, "the stack walker knows JDK %d to %d, not this one",
                          OLDEST_KNOWN, NEWEST_KNOWN);
+    found.unload_count_at = hotspot_counter(vm, "java.cls.unloadedClasses");
     read_tables(&reading, &found);
     read_code_cache(&reading, &found);
     if (!reading.missing &&

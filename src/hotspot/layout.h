@@ -25,9 +25,12 @@ struct code_heap {
 
 struct hotspot_layout {
     /* What every sample reads comes first, to share cache lines. */
+    uintptr_t code_start; /* Of all the code heaps together. */
+    uintptr_t code_size;
     uintptr_t interpreter_start;
     uintptr_t interpreter_end;
     uintptr_t call_stub_return; /* Where Java code returns to the C++ that called it. */
+    uintptr_t unload_count_at;  /* Where the JVM counts unloaded classes, or 0. */
     struct vm_field thread_anchor, call_wrapper_anchor;
     struct vm_field anchor_sp, anchor_pc, anchor_fp;
     struct vm_field method_const, method_access;

@@ -16,32 +16,46 @@ static uintptr_t pool_symbol(const struct hotspot_layout *vm, uintptr_t const_me
     return peek_word(pool + vm->pool_size + index * sizeof(void *));
 }
 
-bool method_read(const struct hotspot_layout *vm, uintptr_t address, struct method *out) {
-    if (!is_pointer(address))
-        return false;
-    uintptr_t const_method = peek_word(address + vm->method_const.offset);
-    if (!is_pointer(const_method))
-        return false;
-    uintptr_t pool = peek_word(const_method + vm->const_pool.offset);
-    if (!is_pointer(pool))
-        return false;
-    uintptr_t holder = peek_word(pool + vm->pool_holder.offset);
-    if (!is_pointer(holder))
-        return false;
-    struct peek_text name = symbol_text(vm, peek_word(holder + vm->klass_name.offset));
-    if (name.size == 0)
-        return false;
-    uint32_t code_size = peek_u16(const_method + vm->const_code_size.offset);
+static struct peek_text symbol_text(const struct hotspot_layout *vm, uintptr_t symbol) {
+    return (struct peek_text){symbol + vm->symbol_body.offset,
+                              peek_u16(symbol + vm->symbol_length.offset)};
+}
 
-    /* Generated classes of one shape reuse each other's addresses exactly, down to the symbols, so
-     * the class's name itself has to be part of the identity. */
-    uint64_t identity = hash_mix(address, const_method ^ (uint64_t)code_size << 48);
-    identity = hash_mix(identity, pool);
-    identity = hash_mix(identity, pool_symbol(vm, const_method, vm->const_name));
-    identity = peek_hash(identity, name);
-    *out = (struct method){address,   const_method, const_method + vm->const_method_size,
-                           code_size, name,         identity};
-    return true;
+/* What tells a method from one that a redefinition of its class put at the same address. */
+static uint64_t hash_shape(const struct hotspot_layout *vm, const struct method *method) {
+    uint64_t name = peek_u16(method->const_method + vm->const_name.offset);
+    uint64_t pool = peek_word(method->const_method + vm->const_pool.offset);
+    return hash_mix(hash_mix(method->address, method->const_method ^ name << 48),
+                    pool ^ (uint64_t)method->code_size << 48);
+}
+
+bool method_read(const struct hotspot_layout *vm, uintptr_t address, struct method *out) {
+    uintptr_t const_method = is_pointer(address) ? peek_word(address + vm->method_const.offset) : 0;
+    if (!is_pointer(const_method) || !is_pointer(peek_word(const_method + vm->const_pool.offset)))
+        return false;
+    *out = (struct method){address, const_method, const_method + vm->const_method_size,
+                           peek_u16(const_method + vm->const_code_size.offset)};
+    /* The count rises before the class's memory is freed (InstanceKlass::unload_class). */
+    out->key = vm->unload_count_at ? hash_mix(hash_shape(vm, out), peek_word(vm->unload_count_at))
+                                   : method_identity(vm, out);
+    return out->key != 0;
+}
+
+struct peek_text method_class_name(const struct hotspot_layout *vm, const struct method *method) {
+    uintptr_t pool = peek_word(method->const_method + vm->const_pool.offset);
+    uintptr_t holder = peek_word(pool + vm->pool_holder.offset);
+    return is_pointer(holder) ? symbol_text(vm, peek_word(holder + vm->klass_name.offset))
+                              : (struct peek_text){0};
+}
+
+/* Generated classes of one shape reuse each other's addresses exactly, down to the symbols, so the
+ * class's name itself has to be part of it. */
+uint64_t method_identity(const struct hotspot_layout *vm, const struct method *method) {
+    uintptr_t name = pool_symbol(vm, method->const_method, vm->const_name);
+    __builtin_prefetch((const void *)name);
+    __builtin_prefetch((const void *)pool_symbol(vm, method->const_method, vm->const_signature));
+    struct peek_text class_name = method_class_name(vm, method);
+    return class_name.size ? peek_hash(hash_mix(hash_shape(vm, method), name), class_name) | 1 : 0;
 }
 
 struct peek_text method_name(const struct hotspot_layout *vm, const struct method *method) {

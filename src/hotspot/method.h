@@ -16,21 +16,27 @@ struct method {
     uintptr_t const_method;
     uintptr_t code;
     uint32_t code_size;
-    struct peek_text class_name;
-    /* Differs for a method that took this address after its first owner's class was unloaded. */
-    uint64_t identity;
+    /* Differs for a method that took this address after its first owner was freed. It may also
+     * change for the same method, when any class is unloaded. */
+    uint64_t key;
 };
 
-SIGNAL_SAFE static ALWAYS_INLINE struct peek_text symbol_text(const struct hotspot_layout *vm,
-                                                              uintptr_t symbol) {
-    return (struct peek_text){symbol + vm->symbol_body.offset,
-                              peek_u16(symbol + vm->symbol_length.offset)};
-}
-
-/* False when the address holds no method. */
+/* False when the address plainly holds no method. Only method_identity is sure. */
 SIGNAL_SAFE MUST_CHECK bool method_read(const struct hotspot_layout *vm, uintptr_t address,
                                         struct method *out);
 
+/* Asks for the header, and for the line table of a small method. */
+SIGNAL_SAFE static inline void method_prefetch(const struct hotspot_layout *vm, uintptr_t address) {
+    uintptr_t const_method = address ? peek_word(address + vm->method_const.offset) : 0;
+    prefetch_range(const_method, const_method + 2 * (uintptr_t)vm->const_method_size);
+}
+
+/* Like the key, but it lasts as long as the method, and takes five more cache misses. 0 when this
+ * is no method. */
+SIGNAL_SAFE uint64_t method_identity(const struct hotspot_layout *vm, const struct method *method);
+
+SIGNAL_SAFE struct peek_text method_class_name(const struct hotspot_layout *vm,
+                                               const struct method *method);
 SIGNAL_SAFE struct peek_text method_name(const struct hotspot_layout *vm,
                                          const struct method *method);
 SIGNAL_SAFE struct peek_text method_signature(const struct hotspot_layout *vm,

@@ -2,7 +2,7 @@
 
 #include "hotspot/numbers.h"
 
-enum { LEVEL_C1_FIRST = 1, LEVEL_C1_LAST = 3 };
+enum { LEVEL_C1_FIRST = 1, LEVEL_C1_LAST = 3, PREFETCHED_BYTES = 1024 };
 
 /* Some JDKs keep an address, others an offset from `base`. */
 static uintptr_t locate(uintptr_t blob, struct vm_field address, uintptr_t base,
@@ -36,6 +36,10 @@ struct scope_cursor nmethod_scopes(const struct hotspot_layout *vm, const struct
     if (end <= first)
         return cursor;
 
+    /* Each step of the search would be a cache miss, and so would what follows it. */
+    __builtin_prefetch((const void *)cursor.metadata);
+    if (end - first <= PREFETCHED_BYTES)
+        prefetch_range(first, end);
     int32_t offset = (int32_t)(pc - nmethod->code_start);
     size_t stride = vm->pc_desc_size;
     for (size_t count = (uint32_t)(end - first) / (uint32_t)stride; count > 0;) {

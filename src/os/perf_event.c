@@ -47,15 +47,15 @@ void perf_event_enable(const struct perf_event *event, bool once) {
 }
 
 void perf_event_go_on(const struct perf_event *event, uint64_t period) {
-    syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_PERIOD, &period);
-    syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_ENABLE, 0);
+    ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
+    ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void perf_event_close(struct perf_event *event) {
     /* A child between fork and exec holds the descriptor too, so closing alone may not stop it. */
     ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
     munmap(event->page, PERF_EVENT_MEMORY_BYTES);
-    close(event->fd);
+    syscall(SYS_close, event->fd); /* libc's close would act on a pending pthread_cancel. */
     event->page = NULL;
 }
 

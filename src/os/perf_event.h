@@ -28,7 +28,7 @@ MUST_CHECK bool perf_event_open(const struct perf_event_request *request, struct
 void perf_event_enable(const struct perf_event *event, bool once);
 SIGNAL_SAFE void perf_event_go_on(const struct perf_event *event, uint64_t period);
 
-void perf_event_close(struct perf_event *event);
+SIGNAL_SAFE void perf_event_close(struct perf_event *event);
 
 struct perf_sample {
     uint64_t count; /* The counter's value. It includes whatever the kernel had to drop. */
@@ -42,6 +42,13 @@ SIGNAL_SAFE MUST_CHECK bool perf_event_next(const struct perf_event *event, uint
                                             struct perf_sample *out);
 
 SIGNAL_SAFE bool perf_event_has_more(const struct perf_event *event, uint64_t position);
+
+/* Asks for the memory that perf_event_next will read. The page need not be mapped any more. */
+SIGNAL_SAFE static inline void perf_event_prefetch(const void *page, uint64_t position) {
+    enum { DATA = PERF_EVENT_MEMORY_BYTES / 2, DATA_HEAD = 1024 };
+    __builtin_prefetch((const void *)((uintptr_t)page + DATA_HEAD), 1);
+    __builtin_prefetch((const void *)((uintptr_t)page + DATA + position % DATA));
+}
 
 /* Innermost first. */
 SIGNAL_SAFE uintptr_t perf_event_address(const struct perf_event *event,

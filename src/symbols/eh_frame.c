@@ -209,11 +209,18 @@ static uintptr_t relative(uintptr_t base, uintptr_t field) {
 }
 
 /* The last row that starts at or before the address, or 0. */
-static uintptr_t find_row(uintptr_t table, uintptr_t address) {
-    if (!table || peek_u32(table) != TABLE_FORMAT)
-        return 0;
+static uintptr_t find_row(uintptr_t table, const struct eh_frame_index *index, uintptr_t address) {
     uintptr_t row = table + TABLE_ROWS;
-    size_t count = peek_u32(table + TABLE_COUNT);
+    size_t count = 0;
+    size_t slice = (address - index->start) >> index->shift;
+    if (table && table == index->table && slice < EH_FRAME_SLICES) {
+        row += (size_t)index->rows[slice] * 8;
+        count = index->rows[slice + 1] - index->rows[slice] + 1;
+        __builtin_prefetch((const void *)index->common);
+        prefetch_range(row, row + min_u64(count * 8, 512));
+    } else if (table && peek_u32(table) == TABLE_FORMAT) {
+        count = peek_u32(table + TABLE_COUNT);
+    }
     if (count == 0)
         return 0;
     while (count > 1) {
@@ -224,6 +231,23 @@ static uintptr_t find_row(uintptr_t table, uintptr_t address) {
         count -= half;
     }
     return relative(table, row) <= address ? row : 0;
+}
+
+void eh_frame_index_build(struct eh_frame_index *index, uintptr_t table, uintptr_t start,
+                          uintptr_t end) {
+    *index = (struct eh_frame_index){.start = start};
+    while ((end - start) >> index->shift >= EH_FRAME_SLICES)
+        index->shift++;
+    for (size_t slice = 0; slice <= EH_FRAME_SLICES; slice++) {
+        uintptr_t row = find_row(table, index, start + (slice << index->shift));
+        index->rows[slice] = row ? (uint32_t)((row - table - TABLE_ROWS) / 8) : 0;
+    }
+    uintptr_t entry =
+        table
+            ? relative(table, table + TABLE_ROWS + (size_t)index->rows[EH_FRAME_SLICES / 2] * 8 + 4)
+            : 0;
+    index->common = entry ? entry + 4 - peek_u32(entry + 4) : 0;
+    index->table = index->rows[EH_FRAME_SLICES] ? table : 0;
 }
 
 static void conclude(const struct row *row, struct eh_frame_result *result) {
@@ -238,15 +262,17 @@ static void conclude(const struct row *row, struct eh_frame_result *result) {
     }
 }
 
-struct eh_frame_result eh_frame_look_up(uintptr_t table, uintptr_t address) {
+struct eh_frame_result eh_frame_look_up(uintptr_t table, const struct eh_frame_index *index,
+                                        uintptr_t address) {
     struct eh_frame_result result = {EH_FRAME_UNKNOWN};
-    uintptr_t row = find_row(table, address);
+    uintptr_t row = find_row(table, index, address);
     if (!row)
         return result;
     /* The entry: size, distance back to its common entry, start, length. Only the 4-byte relative
      * form is taken, which is proved by its start agreeing with the table's. */
     uintptr_t start = relative(table, row);
     uintptr_t entry = relative(table, row + 4);
+    prefetch_range(entry, entry + 128);
     if (relative(entry + 8, entry + 8) != start || address - start >= peek_u32(entry + 12))
         return result;
     result.function = start;

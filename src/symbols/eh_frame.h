@@ -28,7 +28,23 @@ struct eh_frame_result {
     uintptr_t function; /* Where the function starts, or 0 when no entry covers the address. */
 };
 
-/* `table` is the library's .eh_frame_hdr. For a return address, pass the address less one. */
-SIGNAL_SAFE struct eh_frame_result eh_frame_look_up(uintptr_t table, uintptr_t address);
+enum { EH_FRAME_SLICES = 8192 };
+
+/* Narrows the search in one big library, where it would take a dozen cache misses. */
+struct eh_frame_index {
+    uintptr_t table;
+    uintptr_t start;
+    uintptr_t common; /* The common entry that most functions share. */
+    unsigned shift;
+    uint32_t rows[EH_FRAME_SLICES + 1]; /* The table's row for the first address of each slice. */
+};
+
+void eh_frame_index_build(struct eh_frame_index *index, uintptr_t table, uintptr_t start,
+                          uintptr_t end);
+
+/* `table` is the library's .eh_frame_hdr; the index may be another's. For a return address, pass
+ * the address less one. */
+SIGNAL_SAFE struct eh_frame_result
+eh_frame_look_up(uintptr_t table, const struct eh_frame_index *index, uintptr_t address);
 
 #endif

@@ -68,6 +68,8 @@ void libraries_init(struct libraries *libraries, uintptr_t libjvm_address) {
     read_segments(&libraries->resident[LIBRARY_PROGRAM], getauxval(AT_PHDR), getauxval(AT_PHNUM));
     search_link_map(libraries->link_map, libjvm_address, &libraries->resident[LIBRARY_JVM]);
     search_link_map(libraries->link_map, (uintptr_t)getauxval, &libraries->resident[LIBRARY_C]);
+    for (size_t i = 0; i < LIBRARY_RESIDENT_COUNT; i++)
+        libraries->resident[i].resident = true;
 }
 
 static int read_unload_count(struct dl_phdr_info *info, size_t size, void *count) {

@@ -12,7 +12,8 @@ struct library {
     uintptr_t code_start;
     uintptr_t code_end;
     uintptr_t unwind_table; /* .eh_frame_hdr, or 0. */
-    uintptr_t path;         /* A C string; empty for the main program. */
+    bool resident;
+    uintptr_t path; /* A C string; empty for the main program. */
 };
 
 enum { LIBRARY_PROGRAM, LIBRARY_JVM, LIBRARY_C, LIBRARY_RESIDENT_COUNT };

@@ -19,6 +19,10 @@
 #define RULE_KEY_INTERRUPTED (UINT64_C(1) << 63)
 #define RULE_KEY_BYTECODE (UINT64_C(1) << 62)
 
+SIGNAL_SAFE static inline uint64_t rule_key_of_bytecode(uintptr_t bytecode) {
+    return bytecode << 2 | RULE_KEY_BYTECODE;
+}
+
 enum rule_flag {
     RULE_FROM_FP = 1,
     RULE_JAVA = 2,
@@ -30,7 +34,7 @@ struct rule {
     uint32_t site;
     int32_t sp_offset;
     /* Holds while the 4 bytes at guard_address are guard_value, and the byte that lies guard_back
-     * before them is not 0. For a bytecode, guard_address is its method's identity instead. */
+     * before them is not 0. For a bytecode, guard_address is its method's key instead. */
     uint64_t guard_address;
     uint32_t guard_value;
     int16_t fp_offset;
@@ -40,6 +44,13 @@ struct rule {
 
 enum { RULE_WORDS = 3, RULE_SET_BITS = 15 };
 _Static_assert(sizeof(struct rule) == RULE_WORDS * sizeof(uint64_t), "two entries fill a line");
+
+/* The last three fields as one number. */
+SIGNAL_SAFE static ALWAYS_INLINE uint32_t rule_shape(const struct rule *rule) {
+    uint32_t shape;
+    memcpy(&shape, (const char *)rule + offsetof(struct rule, fp_offset), sizeof shape);
+    return shape;
+}
 
 struct rule_entry {
     _Atomic uint64_t check;
@@ -52,7 +63,8 @@ struct rule_cache {
 
 SIGNAL_SAFE static ALWAYS_INLINE struct rule_entry *rule_cache_set(struct rule_cache *cache,
                                                                    uint64_t key) {
-    return cache->sets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RULE_SET_BITS)];
+    /* No hashing, as a walk waits for this at every frame. Calls are about 4 bytes long or more. */
+    return cache->sets[key / 4 % COUNT_OF(cache->sets)];
 }
 
 /* Returns the entry's key. */

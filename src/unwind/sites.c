@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 
 enum {
+    PAGE = 4096,
+    PREPARED_BYTES = 128 << 10,
     HUGE_PAGE = 2 << 20,
     INDEX_SLOTS = 1 << 17,
     MAX_RECORDS = INDEX_SLOTS / 8 * 7,
@@ -48,6 +50,7 @@ struct sites *sites_create(struct error *err) {
     sites->index = (void *)(block + sizeof(struct rule_cache));
     sites->records = records;
     sites->used_bytes = sizeof *sites;
+    sites_prepare(sites);
     return sites;
 }
 
@@ -59,6 +62,13 @@ void sites_destroy(struct sites *sites) {
 size_t sites_memory_bytes(const struct sites *sites) {
     size_t touched = BLOCK_BYTES - RECORD_BYTES + min_u64(sites->used_bytes, RECORD_BYTES);
     return (touched + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
+void sites_prepare(struct sites *sites) {
+    size_t end = min_u64(sites->used_bytes + PREPARED_BYTES, RECORD_BYTES);
+    /* A write that changes nothing, as a walk may be filling the same place. */
+    for (size_t at = sites->used_bytes; at < end; at += PAGE)
+        __atomic_fetch_add(&sites->records[at], 0, __ATOMIC_RELAXED);
 }
 
 bool sites_are_crowded(const struct sites *sites) {
@@ -91,8 +101,16 @@ static uint32_t publish(struct sites *sites, uint64_t key, uint32_t id) {
     }
 }
 
-uint32_t sites_add_function(struct sites *sites, uint64_t key,
-                            const struct function_description *description) {
+void sites_prefetch(const struct sites *sites, uint64_t key) {
+    __builtin_prefetch((const void *)&sites->index[key % INDEX_SLOTS]);
+}
+
+void sites_add_key(struct sites *sites, uint64_t key, uint32_t id) {
+    if (sites->count++ < MAX_RECORDS)
+        publish(sites, key, id);
+}
+
+static uint32_t add_function(struct sites *sites, const struct function_description *description) {
     size_t size = offsetof(struct function, text);
     for (size_t i = 0; i < TEXT_COUNT; i++)
         size += description->texts[i].size;
@@ -104,13 +122,20 @@ uint32_t sites_add_function(struct sites *sites, uint64_t key,
     function->access = description->access;
     function->address = description->address;
     function->base = description->base;
+    function->resident_path = description->resident_path;
     uint8_t *text = function->text;
     for (size_t i = 0; i < TEXT_COUNT; i++) {
         function->sizes[i] = (uint16_t)description->texts[i].size;
         peek_copy(text, description->texts[i]);
         text += description->texts[i].size;
     }
-    return publish(sites, key, id);
+    return id;
+}
+
+uint32_t sites_add_function(struct sites *sites, uint64_t key,
+                            const struct function_description *description) {
+    uint32_t id = add_function(sites, description);
+    return id ? publish(sites, key, id) : 0;
 }
 
 uint32_t sites_intern(struct sites *sites, enum frame_kind kind, const struct site_frame *frames,
@@ -136,7 +161,7 @@ uint32_t sites_intern_plain(struct sites *sites, uint64_t key, enum frame_kind k
     uint32_t id = sites_find(sites, key);
     if (id)
         return id;
-    struct site_frame frame = {sites_add_function(sites, hash_mix(key, key), description)};
+    struct site_frame frame = {add_function(sites, description)};
     id = frame.function ? allocate(sites, sizeof(struct site) + sizeof frame) : 0;
     if (!id)
         return 0;

@@ -25,14 +25,16 @@ enum { TEXT_OWNER, TEXT_NAME, TEXT_SIGNATURE, TEXT_COUNT };
 struct function_description {
     enum function_kind kind;
     uint16_t access;
-    uintptr_t address; /* Native and kernel. */
-    uintptr_t base;    /* Of a native function's library. */
+    uintptr_t address;       /* Native and kernel. */
+    uintptr_t base;          /* Of a native function's library. */
+    uintptr_t resident_path; /* Stands for the first text, for a library that is never unloaded. */
     struct peek_text texts[TEXT_COUNT];
 };
 
 struct function {
     uintptr_t address;
     uintptr_t base;
+    uintptr_t resident_path;
     /* The recorder's: the function's constant, the chunk that it is valid in, and its language. */
     uint32_t jfr_id;
     uint32_t chunk;
@@ -73,11 +75,19 @@ void sites_destroy(struct sites *sites);
 /* An upper bound on the memory in use. */
 size_t sites_memory_bytes(const struct sites *sites);
 
+/* Takes the page faults for the next records now, so that no signal handler has to. */
+void sites_prepare(struct sites *sites);
+
 /* True once it is time for a new block; there is still room for a while. */
 SIGNAL_SAFE bool sites_are_crowded(const struct sites *sites);
 
 /* The record that was added under this key, a hash of whatever identifies it, or 0. */
 SIGNAL_SAFE uint32_t sites_find(const struct sites *sites, uint64_t key);
+
+SIGNAL_SAFE void sites_prefetch(const struct sites *sites, uint64_t key);
+
+/* Lets a record be found by one more key, if there is room. */
+SIGNAL_SAFE void sites_add_key(struct sites *sites, uint64_t key, uint32_t id);
 
 /* These two return 0 when the block is full. */
 SIGNAL_SAFE uint32_t sites_add_function(struct sites *sites, uint64_t key,

@@ -1,8 +1,6 @@
 /* Frames in the code cache that were not seen before: compiled methods and stubs. */
 #include "unwind/walker.h"
 
-#include "hotspot/nmethod.h"
-
 /* A blob is the same one while its block is in use and this field is unchanged. A freed block may
  * keep its old header while its tail is handed out again, so both are needed. */
 static struct rule guarded_by(const struct hotspot_layout *vm, const struct blob *blob,
@@ -20,19 +18,28 @@ static enum walk_end describe_nmethod(struct walker *walker, const struct blob *
                                       uintptr_t pc, uint32_t *site) {
     const struct hotspot_layout *vm = walker->vm;
     struct site_frame *frames = walker->stack->scratch->frames;
+    struct scope *scopes = walker->stack->scratch->scopes;
     struct scope_cursor cursor = nmethod_scopes(vm, nmethod, pc);
     /* The prologue is the outermost method's, whatever is inlined right after it. */
     if (pc < nmethod->frame_complete)
         cursor.next = 0;
+    /* In three passes, so that the cache misses of all the inlined methods overlap. */
     size_t count = 0;
-    for (struct scope scope; nmethod_next_scope(vm, &cursor, &scope); count++) {
-        struct method method;
-        if (count == SITE_MAX_FRAMES || !method_read(vm, scope.method, &method))
+    for (; nmethod_next_scope(vm, &cursor, &scopes[count]); count++) {
+        if (count == SITE_MAX_FRAMES)
             return WALK_BAD_COMPILED_FRAME;
-        if (pc < nmethod->frame_complete)
-            scope.bytecode_index = 0;
-        if (!walker_java_frame(walker, &method, scope.bytecode_index, &frames[count]))
-            return WALK_NO_ROOM;
+        __builtin_prefetch((const void *)(scopes[count].method + vm->method_const.offset));
+    }
+    for (size_t i = 0; i < count; i++)
+        method_prefetch(vm, scopes[i].method);
+    for (size_t i = 0; i < count; i++) {
+        struct method method;
+        int32_t index = pc < nmethod->frame_complete ? 0 : scopes[i].bytecode_index;
+        enum walk_end end = method_read(vm, scopes[i].method, &method)
+                                ? walker_java_frame(walker, &method, index, &frames[i])
+                                : WALK_BAD_METHOD;
+        if (end != WALK_GOES_ON)
+            return end;
     }
     enum frame_kind kind = nmethod_is_c1(vm, nmethod) ? FRAME_C1 : FRAME_COMPILED;
     *site = sites_intern(walker->stack->sites, kind, frames, count);

@@ -6,7 +6,7 @@
  * loop does not take it for a rule. */
 #define KEY_INTACT (RULE_KEY_INTERRUPTED | RULE_KEY_BYTECODE)
 
-enum { MAX_LOCALS_BYTES = 65536 * sizeof(void *) };
+enum { MAX_LOCALS_BYTES = 65536 * sizeof(void *), PREFETCHED_FRAMES = 16 };
 
 /* False when the frame's bytecode slot does not belong to the method. */
 static bool read_frame(const struct hotspot_layout *vm, uintptr_t fp, struct method *method,
@@ -29,7 +29,8 @@ static bool is_being_entered(const struct hotspot_layout *vm, uintptr_t fp, stru
     struct position caller = arch_interpreter_caller(fp);
     return caller.sp > fp && caller.sp - fp < MAX_LOCALS_BYTES &&
            code_cache_heap_of(vm, caller.pc) &&
-           method_read(vm, peek_word(fp + FRAME_INTERPRETER_METHOD), method);
+           method_read(vm, peek_word(fp + FRAME_INTERPRETER_METHOD), method) &&
+           method_identity(vm, method);
 }
 
 bool interpreted_frame_is_valid(const struct hotspot_layout *vm, uintptr_t fp) {
@@ -38,31 +39,51 @@ bool interpreted_frame_is_valid(const struct hotspot_layout *vm, uintptr_t fp) {
     return read_frame(vm, fp, &method, &bytecode);
 }
 
-static ALWAYS_INLINE bool add_frame(struct walker *walker, const struct method *method,
-                                    uintptr_t bytecode) {
+static enum walk_end add_frame(struct walker *walker, const struct method *method,
+                               uintptr_t bytecode) {
     struct sites *sites = walker->stack->sites;
-    uint64_t key = bytecode | RULE_KEY_BYTECODE;
+    uint64_t key = rule_key_of_bytecode(bytecode);
     struct rule rule;
-    if (!rule_cache_find(sites->rules, key, &rule) || rule.guard_address != method->identity) {
+    if (!rule_cache_find(sites->rules, key, &rule) || rule.guard_address != method->key) {
         struct site_frame frame;
-        if (!walker_java_frame(walker, method, (int32_t)(bytecode - method->code), &frame))
-            return false;
+        enum walk_end end =
+            walker_java_frame(walker, method, (int32_t)(bytecode - method->code), &frame);
+        if (end != WALK_GOES_ON)
+            return end;
         rule = (struct rule){.site = sites_intern(sites, FRAME_INTERPRETED, &frame, 1),
-                             .guard_address = method->identity};
+                             .guard_address = method->key};
         if (!rule.site)
-            return false;
+            return WALK_NO_ROOM;
         rule_cache_put(sites->rules, key, &rule);
     }
     walker_add(walker, rule.site);
-    return true;
+    return WALK_GOES_ON;
 }
 
 /* Leaves a method that has no whole frame, naming it if it is known. */
 static enum walk_end leave_early(struct walker *walker, uintptr_t address, struct position caller) {
     struct method method;
-    if (method_read(walker->vm, address, &method) && !add_frame(walker, &method, method.code))
+    if (method_read(walker->vm, address, &method) &&
+        add_frame(walker, &method, method.code) == WALK_NO_ROOM)
         return WALK_NO_ROOM;
     return walker_move(walker, caller, FROM_JAVA);
+}
+
+/* The frames' links are on the stack, but what they name is all over memory. */
+static void prefetch_frames(const struct walker *walker) {
+    const struct hotspot_layout *vm = walker->vm;
+    struct position at = walker->at;
+    for (size_t i = 0; i < PREFETCHED_FRAMES && walker_in_interpreter(vm, at.pc) &&
+                       at.fp - at.sp < MAX_LOCALS_BYTES;
+         i++) {
+        uintptr_t bytecode = peek_word(at.fp + (uintptr_t)arch_bytecode_slot(vm));
+        __builtin_prefetch(
+            (const void *)(peek_word(at.fp + FRAME_INTERPRETER_METHOD) + vm->method_const.offset));
+        __builtin_prefetch((const void *)(bytecode - vm->const_method_size));
+        __builtin_prefetch(
+            rule_cache_set(walker->stack->sites->rules, rule_key_of_bytecode(bytecode)));
+        at = arch_interpreter_caller(at.fp);
+    }
 }
 
 /* False when the frame pointer is that of a whole current frame, and nothing was done. */
@@ -100,7 +121,10 @@ enum walk_end step_interpreted(struct walker *walker) {
         return end;
 
     uintptr_t live = walker->interrupted ? arch_bytecode_register(walker->interrupted) : 0;
+    size_t count = 0;
     do {
+        if (count++ % PREFETCHED_FRAMES == 0)
+            prefetch_frames(walker);
         uintptr_t fp = walker->at.fp;
         struct method method;
         uintptr_t bytecode;
@@ -110,8 +134,9 @@ enum walk_end step_interpreted(struct walker *walker) {
                 return WALK_BAD_INTERPRETED_FRAME;
             bytecode = method.code;
         }
-        if (!add_frame(walker, &method, live - method.code < method.code_size ? live : bytecode))
-            return WALK_NO_ROOM;
+        end = add_frame(walker, &method, live - method.code < method.code_size ? live : bytecode);
+        if (end != WALK_GOES_ON)
+            return end;
         live = 0;
         walker_move(walker, arch_interpreter_caller(fp), FROM_JAVA);
     } while (walker_in_interpreter(vm, walker->at.pc) &&

@@ -14,15 +14,12 @@ static uint32_t intern_function(struct walker *walker, const struct library *lib
         .kind = FUNCTION_NATIVE, .address = address, .base = library->base};
     uint64_t key = hash_mix(library->base, address);
     /* Another library may be loaded at the same place later, so its path is part of the key. */
-    bool resident = library->base == walker->world->libraries.resident[LIBRARY_JVM].base;
-    if (resident) {
-        uint32_t site = sites_find(walker->stack->sites, key);
-        if (site)
-            return site;
-    }
-    function.texts[TEXT_OWNER] = peek_string(library->path, MAX_PATH_BYTES);
-    if (!resident)
+    if (library->resident) {
+        function.resident_path = library->path;
+    } else {
+        function.texts[TEXT_OWNER] = peek_string(library->path, MAX_PATH_BYTES);
         key = peek_hash(key, function.texts[TEXT_OWNER]);
+    }
     return sites_intern_plain(walker->stack->sites, key, FRAME_NATIVE, &function);
 }
 
@@ -68,7 +65,8 @@ enum walk_end step_native(struct walker *walker) {
         !libraries_find(&walker->world->libraries, address, &library))
         return step_foreign(walker);
 
-    struct eh_frame_result found = eh_frame_look_up(library.unwind_table, address);
+    struct eh_frame_result found =
+        eh_frame_look_up(library.unwind_table, &walker->world->libjvm_index, address);
     if (found.answer == EH_FRAME_SIGNAL) {
         struct position interrupted = {peek_word(at.sp + ARCH_CONTEXT_PC),
                                        peek_word(at.sp + ARCH_CONTEXT_SP),

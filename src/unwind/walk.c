@@ -1,7 +1,5 @@
 #include "unwind/walker.h"
 
-#include "hotspot/nmethod.h"
-
 const struct walk_end_names WALK_END_NAMES[WALK_END_COUNT] = {
     [WALK_TOO_DEEP] = {"[truncated]", "walk_too_deep"},
     [WALK_UNKNOWN_CODE] = {"[walk failed: unknown code]", "walk_failed_unknown_code"},
@@ -10,6 +8,7 @@ const struct walk_end_names WALK_END_NAMES[WALK_END_COUNT] = {
     [WALK_BAD_COMPILED_FRAME] = {"[walk failed: compiled frame]", "walk_failed_compiled_frame"},
     [WALK_BAD_INTERPRETED_FRAME] = {"[walk failed: interpreted frame]",
                                     "walk_failed_interpreted_frame"},
+    [WALK_BAD_METHOD] = {"[walk failed: method]", "walk_failed_method"},
     [WALK_BAD_ENTRY_FRAME] = {"[walk failed: entry frame]", "walk_failed_entry_frame"},
     [WALK_NO_ROOM] = {"[walk failed: too much new code]", "walk_failed_no_room"},
     [WALK_NOT_SAMPLED] = {"[not sampled]", "samples_without_stack"},
@@ -21,6 +20,10 @@ enum {
     MAX_CALL_WRAPPER_DISTANCE = 1 << 16,
     /* A step need not add a frame, so the stack's size alone does not bound the walk. */
     MAX_EMPTY_STEPS = 64,
+    READ_AHEAD_BYTES = 4096,
+    SCAN_BYTES = 2048,
+    SCAN_AHEAD_BYTES = 512,
+    MAX_SCAN_BYTES = 12288,
 };
 
 static bool is_call_site(const struct walker *walker, const struct exit *exit) {
@@ -55,25 +58,38 @@ const struct exit *walker_choose_exit(const struct walker *walker, struct exits 
     return NULL;
 }
 
-bool walker_java_frame(const struct walker *walker, const struct method *method,
-                       int32_t bytecode_index, struct site_frame *out) {
+static enum walk_end intern_method(const struct walker *walker, const struct method *method,
+                                   uint32_t *function) {
     const struct hotspot_layout *vm = walker->vm;
     struct sites *sites = walker->stack->sites;
-    uint32_t function = sites_find(sites, method->identity);
-    if (!function) {
+    uint64_t identity = method_identity(vm, method);
+    if (!identity)
+        return WALK_BAD_METHOD;
+    *function = sites_find(sites, identity);
+    if (!*function) {
         struct function_description description = {
             .kind = FUNCTION_JAVA,
             .access = method_access(vm, method),
-            .texts = {method->class_name, method_name(vm, method), method_signature(vm, method)},
+            .texts = {method_class_name(vm, method), method_name(vm, method),
+                      method_signature(vm, method)},
         };
-        function = sites_add_function(sites, method->identity, &description);
+        *function = sites_add_function(sites, identity, &description);
     }
-    *out = (struct site_frame){.function = function};
+    if (*function && identity != method->key)
+        sites_add_key(sites, method->key, *function);
+    return *function ? WALK_GOES_ON : WALK_NO_ROOM;
+}
+
+enum walk_end walker_java_frame(const struct walker *walker, const struct method *method,
+                                int32_t bytecode_index, struct site_frame *out) {
+    sites_prefetch(walker->stack->sites, method->key);
+    *out = (struct site_frame){0};
     if (bytecode_index >= 0) {
-        out->line = (uint16_t)method_line(vm, method, (uint32_t)bytecode_index);
+        out->line = (uint16_t)method_line(walker->vm, method, (uint32_t)bytecode_index);
         out->bytecode_index = (uint16_t)bytecode_index;
     }
-    return function != 0;
+    out->function = sites_find(walker->stack->sites, method->key);
+    return out->function ? WALK_GOES_ON : intern_method(walker, method, &out->function);
 }
 
 /* The frame through which C++ called Java. The outermost one is the thread's root: the native
@@ -137,43 +153,85 @@ enum walk_end walker_skip_to_carrier(struct walker *walker) {
     return WALK_BAD_STUB;
 }
 
-/* The hot loop: frames whose rule is known. False when it ended at the thread's root. */
-static ALWAYS_INLINE bool follow_known_rules(struct walker *walker) {
+/* Each look-up in the rule cache waits for the one before it, and after 10 ms of the application's
+ * work each is a cache miss. But return addresses are easy to spot on the stack, so their entries
+ * can all be asked for at once. A false guess costs one wasted line. */
+static void prefetch_rules(struct walker *walker, uintptr_t sp) {
+    const struct walk_world *world = walker->world;
+    const struct library *libjvm = &world->libraries.resident[LIBRARY_JVM];
+    struct rule_cache *cache = walker->stack->sites->rules;
+    uintptr_t generated = world->vm.code_start;
+    uintptr_t generated_size = world->vm.code_size;
+    uintptr_t libjvm_size = libjvm->code_end - libjvm->code_start;
+    uintptr_t start = max_u64(sp, walker->prefetched_to);
+    uintptr_t end = min_u64(start + SCAN_BYTES, walker->scan_end);
+    walker->prefetched_to = end < walker->scan_end ? end : UINTPTR_MAX;
+    /* With the stack aligned to 16 bytes at each call, every other word can be one. */
+    for (uintptr_t at = (start & ~(uintptr_t)15) + 8; at < end; at += 16) {
+        uintptr_t word = peek_word(at);
+        /* Masks, as a branch here would be mispredicted half the time. */
+        uintptr_t is_code = (uintptr_t)(word - generated < generated_size) +
+                            (word - libjvm->code_start < libjvm_size);
+        __builtin_prefetch(rule_cache_set(cache, word & (0 - is_code)));
+    }
+}
+
+/* The hot loop: compiled methods that called each other, as far as `sp_limit`. They all have the
+ * same kind of rule, and only the last one's frame pointer matters. Returns how many it added. */
+static NOINLINE size_t follow_compiled_calls(struct rule_cache *cache, struct rule like,
+                                             struct position *at, uintptr_t sp_limit, uint32_t *ids,
+                                             size_t room) {
+    uintptr_t pc = at->pc;
+    uintptr_t sp = at->sp;
+    uint32_t shape = rule_shape(&like);
+    uintptr_t back = (uintptr_t)like.guard_back * 4;
+    size_t count = 0;
+    for (struct rule rule; count < room && sp < sp_limit; count++) {
+        if (!rule_cache_find(cache, pc, &rule) || rule_shape(&rule) != shape ||
+            peek_u32(rule.guard_address) != rule.guard_value || !peek_u8(rule.guard_address - back))
+            break;
+        ids[count] = rule.site;
+        sp += (uint32_t)rule.sp_offset;
+        pc = peek_word(sp - sizeof(void *));
+        __builtin_prefetch(&ids[count + 64], 1);
+        __builtin_prefetch((const void *)(sp + READ_AHEAD_BYTES));
+    }
+    if (count > 0)
+        *at = (struct position){pc, sp, peek_word(sp + (uintptr_t)like.fp_offset)};
+    return count;
+}
+
+/* Steps over frames whose rule is known. False when it ended at the thread's root. */
+static bool follow_known_rules(struct walker *walker) {
     struct stack *stack = walker->stack;
     struct rule_cache *cache = stack->sites->rules;
-    uint32_t *next = stack->ids + stack->count;
-    const uint32_t *full = stack->ids + stack->capacity;
-    struct position at = walker->at;
-    uint64_t key = walker_key(walker);
-    uint8_t last_flags = 0;
-    uint8_t flags_to_first_java = 0;
     struct rule rule;
-    while (next < full && key && rule_cache_find(cache, key, &rule) && rule_guard_holds(&rule)) {
-        last_flags = rule.flags;
-        if (!(flags_to_first_java & RULE_JAVA))
-            flags_to_first_java |= rule.flags;
-        struct frame_rule how = {rule.sp_offset, rule.fp_offset, rule.flags & RULE_FROM_FP};
-        do { /* Recursion needs no second look-up. */
-            *next++ = rule.site;
-            at = arch_apply_rule(at, how);
-        } while (at.pc == key && next < full);
+    while (stack->count < stack->capacity && walker->at.pc &&
+           rule_cache_find(cache, walker_key(walker), &rule) && rule_guard_holds(&rule)) {
+        walker_add(walker, rule.site);
         if (rule.flags & RULE_ROOT)
-            break;
-        key = at.pc;
+            return false;
+        stack->coarse |= !walker->seen_java && rule.flags & RULE_COARSE;
+        struct frame_rule how = {rule.sp_offset, rule.fp_offset, rule.flags & RULE_FROM_FP};
+        walker_move(walker, arch_apply_rule(walker->at, how),
+                    rule.flags & RULE_JAVA ? FROM_JAVA : FROM_OTHER);
+        if (walker->at.sp + SCAN_AHEAD_BYTES > walker->prefetched_to)
+            prefetch_rules(walker, walker->at.sp);
+        if (rule.flags == RULE_JAVA && rule.fp_offset)
+            stack->count += (uint32_t)follow_compiled_calls(
+                cache, rule, &walker->at, walker->prefetched_to - SCAN_AHEAD_BYTES,
+                stack->ids + stack->count, stack->capacity - stack->count);
+        else
+            __builtin_prefetch((const void *)(walker->at.sp + READ_AHEAD_BYTES));
     }
-    if (next == stack->ids + stack->count)
-        return true;
-    stack->count = (uint32_t)(next - stack->ids);
-    if (flags_to_first_java & RULE_JAVA) {
-        stack->coarse |= !walker->seen_java && flags_to_first_java & RULE_COARSE;
-        walker_move(walker, at, FROM_JAVA);
-    }
-    walker_move(walker, at, last_flags & RULE_JAVA ? FROM_JAVA : FROM_OTHER);
-    return !(last_flags & RULE_ROOT);
+    return true;
 }
 
 static enum walk_end step(struct walker *walker) {
     const struct hotspot_layout *vm = walker->vm;
+    /* The innermost frame is seldom known, and gives the stack time to arrive. */
+    if (!walker->interrupted && walker->at.sp + SCAN_AHEAD_BYTES > walker->prefetched_to)
+        prefetch_rules(walker, walker->at.sp);
     if (!walker_in_interpreter(vm, walker->at.pc) && !follow_known_rules(walker))
         return WALK_WHOLE;
     uintptr_t pc = walker->at.pc;
@@ -187,7 +245,7 @@ static enum walk_end step(struct walker *walker) {
 }
 
 void walk_stack(const struct walk_world *world, const struct registers *registers,
-                uintptr_t java_thread, struct stack *stack) {
+                struct walk_thread thread, struct stack *stack) {
     struct walker walker = {
         .world = world,
         .vm = &world->vm,
@@ -195,9 +253,15 @@ void walk_stack(const struct walk_world *world, const struct registers *register
         .at = {registers->pc, registers->sp, registers->fp},
         .arrival = FROM_INTERRUPT,
         .interrupted = registers,
-        .java_thread = java_thread,
-        .anchor = java_thread ? java_thread + world->vm.thread_anchor.offset : 0,
+        .java_thread = thread.java_thread,
+        .scan_end = min_u64(thread.stack_end, registers->sp + MAX_SCAN_BYTES),
+        .anchor = thread.java_thread ? thread.java_thread + world->vm.thread_anchor.offset : 0,
     };
+    __builtin_prefetch(rule_cache_set(stack->sites->rules, registers->pc));
+    __builtin_prefetch((const void *)world->vm.unload_count_at);
+    prefetch_range(registers->sp, min_u64(registers->sp + READ_AHEAD_BYTES, walker.scan_end));
+    __builtin_prefetch(&world->libjvm_index);
+    __builtin_prefetch((const void *)registers->pc);
     enum walk_end end = WALK_GOES_ON;
     for (uint32_t steps = 0; end == WALK_GOES_ON; steps++) {
         end = steps < 2 * stack->count + MAX_EMPTY_STEPS ? step(&walker) : WALK_UNKNOWN_CODE;

@@ -6,6 +6,7 @@
 #ifndef IJEN_UNWIND_WALK_H
 #define IJEN_UNWIND_WALK_H
 
+#include "hotspot/nmethod.h"
 #include "symbols/library.h"
 #include "unwind/arch.h"
 #include "unwind/sites.h"
@@ -27,6 +28,7 @@ struct walk_world {
     uint32_t coarse_compile_id;
     uint32_t continuation_entry_offset; /* In a JavaThread; 0 before JDK 19. */
     _Atomic uint32_t stub_count;
+    struct eh_frame_index libjvm_index;
     struct stub_name stubs[WALK_MAX_STUBS];
 };
 
@@ -39,6 +41,7 @@ enum walk_end {
     WALK_BAD_STUB,
     WALK_BAD_COMPILED_FRAME,
     WALK_BAD_INTERPRETED_FRAME,
+    WALK_BAD_METHOD,
     WALK_BAD_ENTRY_FRAME,
     WALK_NO_ROOM,
     WALK_NOT_SAMPLED, /* The CPU time was counted, but the thread was never caught using it. */
@@ -55,6 +58,7 @@ extern const struct walk_end_names WALK_END_NAMES[WALK_END_COUNT];
 struct walk_scratch {
     struct arch_scratch arch;
     struct site_frame frames[SITE_MAX_FRAMES];
+    struct scope scopes[SITE_MAX_FRAMES + 1];
 };
 
 /* Where a walk puts its result. */
@@ -69,8 +73,14 @@ struct stack {
     bool has_gap;      /* Frames are missing in the middle, next to one that says why. */
 };
 
-/* Walks the calling thread's stack from `registers`. `java_thread` is its JavaThread, or 0. */
+struct walk_thread {
+    uintptr_t java_thread; /* Its JavaThread, or 0. */
+    uintptr_t
+        stack_end; /* How far up its stack may be read ahead, or 0. Only speed depends on it. */
+};
+
+/* Walks the calling thread's stack from `registers`. */
 SIGNAL_SAFE void walk_stack(const struct walk_world *world, const struct registers *registers,
-                            uintptr_t java_thread, struct stack *stack);
+                            struct walk_thread thread, struct stack *stack);
 
 #endif

@@ -22,6 +22,8 @@ struct walker {
     const struct registers *interrupted; /* Those of the current frame, or NULL. */
     uintptr_t java_thread;
     uintptr_t anchor; /* The JavaFrameAnchor for the next Java frames, until they are reached. */
+    uintptr_t prefetched_to; /* How far up the stack rules were asked for, and may be. */
+    uintptr_t scan_end;
     bool seen_java;
 };
 
@@ -39,9 +41,10 @@ SIGNAL_SAFE const struct exit *walker_choose_exit(const struct walker *walker, s
 /* Crosses the frames of a virtual thread that are still frozen in the heap, to its carrier. */
 SIGNAL_SAFE enum walk_end walker_skip_to_carrier(struct walker *walker);
 
-/* Fills in the frame for a place in a Java method. False when the sites are full. */
-SIGNAL_SAFE bool walker_java_frame(const struct walker *walker, const struct method *method,
-                                   int32_t bytecode_index, struct site_frame *out);
+/* Fills in the frame for a place in a Java method. */
+SIGNAL_SAFE enum walk_end walker_java_frame(const struct walker *walker,
+                                            const struct method *method, int32_t bytecode_index,
+                                            struct site_frame *out);
 
 /* The registers of the current frame; `space` may be used for them. */
 SIGNAL_SAFE static inline const struct registers *walker_registers(const struct walker *walker,

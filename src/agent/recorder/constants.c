@@ -28,7 +28,8 @@ static uint32_t intern_plain(struct constants *constants, struct bytes owner, st
 }
 
 static void resolve(struct constants *constants, struct function *function) {
-    struct bytes owner = function_text(function, TEXT_OWNER);
+    struct bytes owner = function->resident_path ? bytes_of((const char *)function->resident_path)
+                                                 : function_text(function, TEXT_OWNER);
     struct bytes name = function_text(function, TEXT_NAME);
     function->chunk = constants->chunk;
     if (function->kind == FUNCTION_JAVA) {

@@ -69,6 +69,14 @@ static bool find_room(struct lane *lane) {
            LANE_BYTES;
 }
 
+void lanes_prefetch(const struct lanes *lanes) {
+    const struct lane *first = &lanes->lanes[0];
+    uintptr_t head = (uintptr_t)first->ring + first->head % LANE_BYTES;
+    prefetch_range(head, head + 256);
+    prefetch_range((uintptr_t)lanes->sites, (uintptr_t)lanes->sites + sizeof(struct sites));
+    prefetch_range((uintptr_t)&first->scratch, (uintptr_t)&first->scratch + 256);
+}
+
 struct lane *lanes_claim(struct lanes *lanes) {
     for (size_t i = 0; i < LANE_COUNT; i++) {
         struct lane *lane = &lanes->lanes[i];

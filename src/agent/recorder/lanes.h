@@ -37,6 +37,8 @@ MUST_CHECK struct lanes *lanes_create(uint32_t max_ids, struct error *err);
 /* No writer may still be inside. NULL is allowed. */
 void lanes_destroy(struct lanes *lanes);
 
+SIGNAL_SAFE void lanes_prefetch(const struct lanes *lanes);
+
 /* NULL when all are busy or full. */
 SIGNAL_SAFE struct lane *lanes_claim(struct lanes *lanes);
 

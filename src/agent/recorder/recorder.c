@@ -140,6 +140,7 @@ static void drain(struct recorder *recorder) {
     int64_t now_ns = clock_now_ns();
     lanes_drain(recorder->lanes, consume, recorder);
     recorder->drained_at_ns = now_ns;
+    sites_prepare(recorder->sites);
     if (fresh) {
         sites_destroy(old);
         constants_forget_sites(&recorder->constants);

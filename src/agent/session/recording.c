@@ -63,9 +63,11 @@ static void make_exact(struct recording *recording, struct walk_world *world,
         return;
     char text[256];
     snprintf(text, sizeof text,
-             "the JVM is compiling %s methods again so that inlined code is seen, and is slower "
-             "until it is done (--gentle avoids this)",
-             units_format(UNIT_NONE, precision.discarded_methods).text);
+             "the JVM is compiling its code again (%s method%s) so that inlined code is seen, and "
+             "is slower "
+             "until it is done; --gentle avoids this",
+             units_format(UNIT_NONE, precision.discarded_methods).text,
+             precision.discarded_methods == 1 ? "" : "s");
     if (listener.on_notice)
         listener.on_notice(listener.context, text);
     int64_t start_ns = clock_now_ns();

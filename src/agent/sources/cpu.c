@@ -17,13 +17,23 @@ struct sampled_thread {
     int64_t cpu_at_start_ns;
 };
 
+/* Only for prefetching, so threads may overwrite each other's. */
+struct hint {
+    const void *record;
+    const void *thread;
+    const void *perf_page;
+    uint64_t perf_position;
+};
+
+enum { HINTS = 32 };
+
 static struct {
     struct source_run run;
     struct sampled_thread *threads;
     struct cpu_timers timers;
     _Atomic uint32_t highest_index;
-    _Atomic size_t perf_events;
     _Atomic int64_t stopped_at_ns;
+    struct hint hints[HINTS];
 } cpu;
 
 static bool is_clock(void) {
@@ -49,7 +59,9 @@ static void walk(struct thread_record *record, const ucontext_t *context, struct
     uintptr_t vm_thread = world_current_thread(&is_java);
     if (!record->vtable && vm_thread)
         record->vtable = peek_word(vm_thread);
-    walk_stack(cpu.run.world, &registers, is_java ? vm_thread : 0, stack);
+    /* libc keeps a thread's descriptor at the top of its stack. */
+    struct walk_thread thread = {is_java ? vm_thread : 0, (uintptr_t)pthread_self()};
+    walk_stack(cpu.run.world, &registers, thread, stack);
 }
 
 /* A long system call holds several expiries, each with its kernel stack and all with one user
@@ -64,6 +76,14 @@ static void reuse_walk(const struct stack *walked, uint32_t kernel_count, struct
 }
 
 void cpu_on_signal(const siginfo_t *info, const ucontext_t *context) {
+    /* From the thread's id to its timer's page is five cache misses in a row. The same timer
+     * probably came this way last time. */
+    struct hint *hint =
+        &cpu.hints[(unsigned)(info->si_code == SI_TIMER ? info->si_timerid : info->si_fd) % HINTS];
+    __builtin_prefetch(hint->record);
+    __builtin_prefetch(hint->thread);
+    perf_event_prefetch(hint->perf_page, hint->perf_position);
+    lanes_prefetch(cpu.run.lanes);
     struct thread_record *record = threads_current();
     if (!record)
         return;
@@ -97,6 +117,7 @@ void cpu_on_signal(const siginfo_t *info, const ucontext_t *context) {
         previous = stack;
         previous_kernel_count = kernel_count;
     }
+    *hint = (struct hint){record, thread, thread->timer.perf.page, thread->timer.perf_position};
     if (!lane)
         return;
     atomic_store_explicit(&record->active, true, memory_order_relaxed);
@@ -133,9 +154,6 @@ static void on_thread_found(struct thread_record *record, int64_t unseen_cpu_ns)
     cpu.highest_index = (uint32_t)max_u64(cpu.highest_index, record->index);
     cpu_timer_arm(&cpu.timers, &thread->timer, record->tid);
     int cause = errno;
-    cpu.perf_events += thread->timer.kind == CPU_TIMER_PERF;
-    if (thread->timer.kind == CPU_TIMER_POSIX && cpu.timers.use_perf)
-        quality_add(cpu.run.quality, "threads_without_kernel_frames", 1);
     if (thread->timer.kind == CPU_TIMER_NONE && thread_cpu_ns(record->tid) >= 0) {
         quality_add(cpu.run.quality, "threads_not_sampled", 1);
         quality_note(cpu.run.quality, "warning", "some threads could not be sampled: %s",
@@ -147,7 +165,6 @@ static void on_thread_found(struct thread_record *record, int64_t unseen_cpu_ns)
 
 static void on_thread_gone(struct thread_record *record) {
     struct sampled_thread *thread = &cpu.threads[record->index];
-    cpu.perf_events -= thread->timer.kind == CPU_TIMER_PERF;
     int64_t cpu_ns = thread_cpu_ns(record->tid);
     cpu_timer_disarm(&cpu.timers, &thread->timer);
     if (!is_clock() || !cpu.timers.with_kernel || cpu_ns < 0 || thread->cpu_at_start_ns < 0)
@@ -192,17 +209,25 @@ static bool start(const struct source_run *run, struct error *err) {
     if (cpu.timers.use_perf && !cpu.timers.with_kernel)
         quality_note(run->quality, "warning", "%s is counted in user code only: %s",
                      run->plan->cpu->name, cpu.timers.why_no_perf);
-    cpu_signal_open();
+    const char *world = (const char *)run->world;
+    const void *hot[CPU_SIGNAL_HOT_LINES] = {
+        &cpu,      run->plan,  run->plan->cpu, run->lanes,
+        world - 1, world + 63, world + 127,    &run->world->libraries.resident[LIBRARY_JVM]};
+    cpu_signal_open(hot);
     return true;
 }
 
 static size_t tick(void) {
+    if (cpu.timers.without_perf)
+        quality_set_total(cpu.run.quality, "threads_without_kernel_frames",
+                          (int64_t)cpu.timers.without_perf);
     if (!cpu_signal_is_ours())
         quality_note(cpu.run.quality, "warning",
                      "other code in the JVM took over signal %d, so samples may be missing; a new "
                      "recording will use another signal",
                      cpu.timers.signal);
-    return cpu.highest_index * sizeof *cpu.threads + cpu.perf_events * PERF_EVENT_MEMORY_BYTES;
+    return cpu.highest_index * sizeof *cpu.threads +
+           cpu.timers.perf_count * PERF_EVENT_MEMORY_BYTES;
 }
 
 static void stop(void) {

@@ -3,6 +3,7 @@
 #include "os/clock.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 /* Not SIGPROF, which async-profiler and JFR's CPU sampler want. Not a real-time signal: when those
@@ -12,8 +13,13 @@ static const int CANDIDATES[] = {SIGURG, SIGSTKFLT, SIGPWR};
 
 enum { GATE_OPEN = 1, ONE_HANDLER = 2 };
 
+/* From agent.ld. */
+extern const char sampling_code_start[] __attribute__((weak, visibility("hidden")));
+extern const char sampling_code_end[] __attribute__((weak, visibility("hidden")));
+
 static _Atomic uint32_t gate;
 static int claimed;
+static const void *hot_data[CPU_SIGNAL_HOT_LINES];
 
 static bool blocks_faults(const ucontext_t *context) {
     uint64_t mask;
@@ -30,10 +36,24 @@ static NOINLINE void unblock_faults(void) {
     pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
 }
 
+/* The application has had the caches to itself for an interval. Misses that are asked for together
+ * overlap; taken one by one they are most of a sample's cost. */
+static void prefetch_handler(void) {
+    __builtin_prefetch((const void *)&gate, 1);
+    __builtin_prefetch((const void *)(uintptr_t)__errno_location);
+    __builtin_prefetch((const void *)(uintptr_t)pthread_getcpuclockid);
+    __builtin_prefetch((const void *)(uintptr_t)pthread_getspecific);
+    __builtin_prefetch((const void *)(uintptr_t)clock_gettime);
+    for (size_t i = 0; i < COUNT_OF(hot_data); i++)
+        __builtin_prefetch(hot_data[i]);
+    prefetch_range((uintptr_t)sampling_code_start, (uintptr_t)sampling_code_end);
+}
+
 SIGNAL_SAFE void cpu_signal_handle(int number, siginfo_t *info, void *context);
 
 void cpu_signal_handle(int number, siginfo_t *info, void *context) {
     (void)number;
+    prefetch_handler();
     /* A signal that a process sent is not from our timers. Nobody else handled it before us. */
     if (info->si_code <= 0 && info->si_code != SI_TIMER)
         return;
@@ -73,7 +93,8 @@ int cpu_signal_claim(struct error *err) {
     return 0;
 }
 
-void cpu_signal_open(void) {
+void cpu_signal_open(const void *const hot_lines[CPU_SIGNAL_HOT_LINES]) {
+    memcpy(hot_data, hot_lines, sizeof hot_data);
     atomic_fetch_or(&gate, GATE_OPEN);
 }
 

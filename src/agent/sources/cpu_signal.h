@@ -14,7 +14,10 @@ MUST_CHECK int cpu_signal_claim(struct error *err);
 /* False when other code has replaced our handler since. */
 bool cpu_signal_is_ours(void);
 
-void cpu_signal_open(void);
+enum { CPU_SIGNAL_HOT_LINES = 8 };
+
+/* `hot_lines` is memory that every sample needs, to be fetched ahead. */
+void cpu_signal_open(const void *const hot_lines[CPU_SIGNAL_HOT_LINES]);
 
 /* Returns once no thread is inside cpu_on_signal. */
 void cpu_signal_close(void);

@@ -12,6 +12,10 @@
 /* Each perf event takes a descriptor and 8 KB of the application's. */
 enum { MAX_PERF_EVENTS = 512, DESCRIPTOR_SHARE = 8 };
 
+/* A thread that switches more often than this would lose over 1% to perf (docs/performance.md). */
+#define MIN_NS_A_SWITCH (250 * NS_PER_US)
+#define MIN_JUDGED_NS (10 * NS_PER_MS)
+
 static bool is_clock(const struct cpu_timers *timers) {
     return timers->event->unit == UNIT_NANOSECONDS;
 }
@@ -49,7 +53,7 @@ bool cpu_timers_choose(struct cpu_timers *timers, const struct plan *plan, struc
         .event = plan->cpu,
         .interval = plan->cpu_interval,
         .with_kernel = true,
-        .perf_budget = min_u64(MAX_PERF_EVENTS, files.rlim_cur / DESCRIPTOR_SHARE),
+        .perf_limit = min_u64(MAX_PERF_EVENTS, files.rlim_cur / DESCRIPTOR_SHARE),
         .tick_ns = tick.tv_nsec > 0 ? tick.tv_nsec : 1,
         .random = (uint64_t)clock_now_ns(),
     };
@@ -80,21 +84,21 @@ static bool arm_perf(struct cpu_timers *timers, struct cpu_timer *timer, int tid
     /* The clock's first period is used once only: were it to repeat while the thread blocks our
      * signal, it could be short enough to slow the thread down. */
     bool phased = is_clock(timers);
-    if (!timers->use_perf || timers->perf_budget == 0 ||
+    if (!timers->use_perf || timers->perf_count >= timers->perf_limit ||
         !open_perf(timers, tid, (uint64_t)(phased ? first : timers->interval), &timer->perf))
         return false;
-    timers->perf_budget--;
+    timers->perf_count++;
     timer->kind = CPU_TIMER_PERF;
     perf_event_enable(&timer->perf, phased);
     return true;
 }
 
-static void arm_posix(const struct cpu_timers *timers, struct cpu_timer *timer, int tid,
-                      int64_t first) {
+static bool arm_posix(struct cpu_timers *timers, struct cpu_timer *timer, int64_t first) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = timers->signal};
-    event._sigev_un._tid = tid;
-    if (syscall(SYS_timer_create, thread_cpu_clock(tid), &event, &timer->posix_id) != 0)
-        return;
+    event._sigev_un._tid = timer->tid;
+    if (syscall(SYS_timer_create, thread_cpu_clock(timer->tid), &event, &timer->posix_id) != 0)
+        return false;
+    timers->without_perf += timers->use_perf;
     /* It fires at the first tick after it is due. Rounding down makes each tick of the thread's
      * life equally likely to be sampled, the first one too. */
     struct itimerspec times = {
@@ -103,14 +107,16 @@ static void arm_posix(const struct cpu_timers *timers, struct cpu_timer *timer, 
     };
     timer->kind = CPU_TIMER_POSIX;
     syscall(SYS_timer_settime, timer->posix_id, 0, &times, NULL);
+    return true;
 }
 
 void cpu_timer_arm(struct cpu_timers *timers, struct cpu_timer *timer, int tid) {
     timers->random = hash_mix(timers->random, (uint64_t)tid);
     int64_t first = (int64_t)(timers->random % (uint64_t)timers->interval) + 1;
+    timer->tid = tid;
     errno = EMFILE;
     if (!arm_perf(timers, timer, tid, first) && is_clock(timers))
-        arm_posix(timers, timer, tid, first);
+        arm_posix(timers, timer, first);
 }
 
 void cpu_timer_disarm(struct cpu_timers *timers, struct cpu_timer *timer) {
@@ -118,7 +124,7 @@ void cpu_timer_disarm(struct cpu_timers *timers, struct cpu_timer *timer) {
     uint8_t kind = atomic_exchange(&timer->kind, CPU_TIMER_NONE);
     if (kind == CPU_TIMER_PERF) {
         perf_event_close(&timer->perf);
-        timers->perf_budget++;
+        timers->perf_count--;
     } else if (kind == CPU_TIMER_POSIX) {
         syscall(SYS_timer_delete, timer->posix_id);
     }
@@ -134,16 +140,37 @@ static void follow_cpu_clock(const struct cpu_timers *timers, struct cpu_timer *
     timer->first_count -= (uint64_t)(ahead_ns / timers->interval * timers->interval);
 }
 
-static bool next_perf(const struct cpu_timers *timers, struct cpu_timer *timer,
+static int64_t context_switches(void) {
+    struct rusage usage = {0};
+    syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+static void leave_perf_if_costly(struct cpu_timers *timers, struct cpu_timer *timer) {
+    int64_t used_ns = (int64_t)(timer->intervals - 1) * timers->interval;
+    if (timers->event->engine != CPU_ENGINE_BEST || used_ns < MIN_JUDGED_NS ||
+        (context_switches() - timer->first_switches) * MIN_NS_A_SWITCH < used_ns ||
+        !arm_posix(timers, timer, timers->interval))
+        return;
+    perf_event_close(&timer->perf);
+    timers->perf_count--;
+}
+
+static bool next_perf(struct cpu_timers *timers, struct cpu_timer *timer, size_t index,
                       struct perf_sample *out) {
-    if (!perf_event_next(&timer->perf, &timer->perf_position, out))
+    if (!perf_event_next(&timer->perf, &timer->perf_position, out)) {
+        /* Not while a sample's addresses are in use. The second sample is the first to judge by. */
+        if (index > 0 && is_clock(timers) && timer->samples % CPU_TIMER_SYNC_SAMPLES == 1)
+            leave_perf_if_costly(timers, timer);
         return false;
+    }
     uint64_t interval = (uint64_t)timers->interval;
     if (!timer->has_fired) {
         timer->has_fired = true;
         timer->first_count = out->count;
         if (is_clock(timers)) {
             timer->first_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+            timer->first_switches = context_switches();
             perf_event_go_on(&timer->perf, interval);
         }
     } else if (++timer->samples % CPU_TIMER_SYNC_SAMPLES == 0 && is_clock(timers) &&
@@ -154,10 +181,10 @@ static bool next_perf(const struct cpu_timers *timers, struct cpu_timer *timer,
     return true;
 }
 
-bool cpu_timer_next(const struct cpu_timers *timers, struct cpu_timer *timer, const siginfo_t *info,
+bool cpu_timer_next(struct cpu_timers *timers, struct cpu_timer *timer, const siginfo_t *info,
                     size_t index, struct perf_sample *out) {
     if (timer->kind == CPU_TIMER_PERF)
-        return next_perf(timers, timer, out);
+        return next_perf(timers, timer, index, out);
     if (timer->kind != CPU_TIMER_POSIX || index > 0 || info->si_code != SI_TIMER ||
         info->si_timerid != timer->posix_id)
         return false;

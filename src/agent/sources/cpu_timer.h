@@ -1,5 +1,9 @@
 /* One thread's timer: a perf event, or a POSIX timer on its CPU clock.
  *
+ * Perf events give kernel frames, but they are stopped and started at each context switch, which
+ * doubles its cost in a virtual machine. So unless perf was asked for by name, a thread that
+ * switches often is moved to a POSIX timer.
+ *
  * Either way the first sample comes after a random part of the interval, so that threads which use
  * less than an interval in all still get their share. And either way a signal stands for however
  * many intervals have passed, so that none is lost when signals merge or come late. */
@@ -20,8 +24,10 @@ struct cpu_timers {
     int signal;
     bool use_perf;
     bool with_kernel;
-    size_t perf_budget; /* Perf events that may still be opened. */
-    int64_t tick_ns;    /* The scheduler's, on which POSIX CPU timers fire. */
+    size_t perf_limit;
+    _Atomic size_t perf_count;
+    _Atomic uint64_t without_perf; /* Threads that have a POSIX timer in spite of use_perf. */
+    int64_t tick_ns;               /* The scheduler's, on which POSIX CPU timers fire. */
     uint64_t random;
     char why_no_perf[160];
 };
@@ -34,11 +40,13 @@ enum cpu_timer_kind { CPU_TIMER_NONE, CPU_TIMER_PERF, CPU_TIMER_POSIX };
 struct cpu_timer {
     _Atomic uint8_t kind;
     bool has_fired;
+    int tid;
     int posix_id;
     struct perf_event perf;
     uint64_t perf_position;
     uint64_t first_count; /* The counter at the first sample. */
     int64_t first_cpu_ns;
+    int64_t first_switches;
     uint32_t samples;
     uint64_t intervals; /* That have passed so far. */
 };
@@ -53,7 +61,7 @@ void cpu_timer_disarm(struct cpu_timers *timers, struct cpu_timer *timer);
 
 /* On the timer's thread: takes the next expiry that the signal announced, and advances
  * timer->intervals. `index` counts the calls for this signal. Only perf's have kernel addresses. */
-SIGNAL_SAFE MUST_CHECK bool cpu_timer_next(const struct cpu_timers *timers, struct cpu_timer *timer,
+SIGNAL_SAFE MUST_CHECK bool cpu_timer_next(struct cpu_timers *timers, struct cpu_timer *timer,
                                            const siginfo_t *info, size_t index,
                                            struct perf_sample *out);
 

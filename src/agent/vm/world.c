@@ -15,9 +15,10 @@ static struct {
     uintptr_t jni_functions;
     struct walk_world walk;
     jfieldID native_thread;
-    pthread_mutex_t stub_lock;
     bool is_open;
-} world = {.stub_lock = PTHREAD_MUTEX_INITIALIZER};
+} world;
+
+static pthread_mutex_t stub_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* HotSpot keeps the current thread under a pthread key, for use in its own signal handlers. The key
  * is not exported, but it is the one that holds our own JavaThread. */
@@ -56,6 +57,9 @@ struct walk_world *world_open(struct error *err) {
         !find_thread_key(vm_jni(), err))
         return NULL;
     libraries_init(&world.walk.libraries, vm_library_address());
+    const struct library *libjvm = &world.walk.libraries.resident[LIBRARY_JVM];
+    eh_frame_index_build(&world.walk.libjvm_index, libjvm->unwind_table, libjvm->code_start,
+                         libjvm->code_end);
     vm_report_stubs();
     world.is_open = true;
     return &world.walk;
@@ -86,7 +90,7 @@ void world_add_stub(const char *name, uintptr_t start, size_t size) {
         !(peek_starts_with(blob.name, "Stub") || peek_starts_with(blob.name, "MethodHandles")) ||
         peek_starts_with(blob.name, name))
         return;
-    pthread_mutex_lock(&world.stub_lock);
+    pthread_mutex_lock(&stub_lock);
     if (arch_return_barrier_offset(start))
         world.walk.continuation_entry_offset = arch_return_barrier_offset(start);
     uint32_t count = world.walk.stub_count;
@@ -96,5 +100,5 @@ void world_add_stub(const char *name, uintptr_t start, size_t size) {
         snprintf(stub->name, sizeof stub->name, "%s", name);
         world.walk.stub_count = count + 1;
     }
-    pthread_mutex_unlock(&world.stub_lock);
+    pthread_mutex_unlock(&stub_lock);
 }

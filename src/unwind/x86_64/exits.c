@@ -6,8 +6,6 @@ enum {
     /* Enough for the longest stretch with registers pushed: a collector's barrier that saves and
      * restores all of them. */
     PUSHED_STEPS = 160,
-    /* Other pushes, and epilogues, are a few instructions long. */
-    BODY_STEPS = 12,
     STUB_STEPS = 800,
     INTERPRETER_STEPS = 200,
 };
@@ -85,13 +83,6 @@ static void add_sized_frame(struct exits *out, struct simulation *sim, const str
     add_values(out, sim, at, pc, top, simulation_load(sim, value_plus(top, -2 * WORD)), true);
 }
 
-/* Whether code that keeps registers on the stack may be running. A barrier saves and restores
- * them with moves to and from the stack; its call, or the return from it, is never far away. */
-static bool may_be_pushed(const struct simulation *sim, enum simulation_end end) {
-    return end == SIMULATION_LOST && (sim->calls > 0 || sim->highest_sp > 0 ||
-                                      sim->registers[RSP].offset != 0 || sim->stack_moves > 3);
-}
-
 void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers *at,
                            const struct blob *nmethod, bool thorough, struct exits *out) {
     struct simulation *sim = &scratch->simulation;
@@ -100,15 +91,13 @@ void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers 
         .code_start = nmethod->code_start,
         .code_end = nmethod->code_end,
         .goal = in_prologue ? nmethod->frame_complete : 0,
-        .max_steps = in_prologue || thorough ? PUSHED_STEPS : BODY_STEPS,
+        .max_steps = PUSHED_STEPS,
+        .stop_when_calm = !in_prologue && !thorough,
         .max_calls = thorough ? 2 : 1,
         .avoid_jumps_out = thorough,
     };
     enum simulation_end end = simulation_run(sim, at->pc, &bounds);
-    if (bounds.max_steps == BODY_STEPS && may_be_pushed(sim, end)) {
-        bounds.max_steps = PUSHED_STEPS;
-        end = simulation_run(sim, at->pc, &bounds);
-    }
+
     if (in_prologue && end == SIMULATION_ARRIVED) {
         add_sized_frame(out, sim, at, sim->registers[RSP], nmethod->frame_bytes);
         return;

@@ -4,7 +4,7 @@
 #include "os/peek.h"
 
 /* The origin of values that are of no interest. They never equal anything. */
-enum { UNKNOWN = UINT8_MAX, WORD = 8, MAX_LOAD_DEPTH = 4, EPILOGUE_STEPS = 16 };
+enum { UNKNOWN = UINT8_MAX, WORD = 8, MAX_LOAD_DEPTH = 4, EPILOGUE_STEPS = 16, CALM_STEPS = 2 };
 
 static const struct value UNKNOWN_VALUE = {0, UNKNOWN};
 
@@ -37,10 +37,23 @@ static void store(struct simulation *sim, struct value address, struct value val
     sim->stores[sim->store_count++].value = value;
 }
 
+static void note_use_of_sp(struct simulation *sim) {
+    sim->block_used_sp = true;
+    sim->calm_steps = 0;
+}
+
+static void end_block(struct simulation *sim) {
+    if (!sim->block_used_sp && sim->calm_steps == 0)
+        sim->calm_steps = 1;
+    sim->block_used_sp = false;
+}
+
 static void assign(struct simulation *sim, unsigned reg, struct value value) {
     /* The stack pointer always has an origin, so that what is pushed later is found again. */
     if (reg == RSP && value.origin == UNKNOWN)
         value = new_origin(sim, UNKNOWN_VALUE);
+    if (reg == RSP)
+        note_use_of_sp(sim);
     if (reg == RSP && value.origin == RSP && value.offset > sim->highest_sp)
         sim->highest_sp = value.offset;
     sim->registers[reg] = value;
@@ -241,9 +254,12 @@ static enum simulation_end run_step(struct simulation *sim, uint32_t step,
     if (!is_inside(bounds, sim->pc) || !x86_decode(sim->pc, &in))
         return back_out(sim);
     sim->pc += in.length;
-    sim->stack_moves += in.in_memory && in.base == RSP;
+    if (in.opcode < OPCODE_0F &&
+        ((in.base == RSP && !in.in_memory) || (in.wide && in.opcode == 0x3b && in.reg == RSP)))
+        note_use_of_sp(sim);
     uintptr_t target = sim->pc + (uintptr_t)(intptr_t)in.immediate;
     if ((in.opcode & 0x3f0U) == 0x70 || (in.opcode & 0x3f0U) == OPCODE_0F + 0x80) {
+        end_block(sim);
         run_branch(sim, target, step, bounds);
         return SIMULATION_RUNNING;
     }
@@ -254,6 +270,7 @@ static enum simulation_end run_step(struct simulation *sim, uint32_t step,
         return run_call(sim, bounds);
     case 0xe9:
     case 0xeb:
+        end_block(sim);
         sim->pc = target;
         if (is_inside(bounds, target))
             return SIMULATION_RUNNING;
@@ -281,7 +298,8 @@ enum simulation_end simulation_run(struct simulation *sim, uintptr_t pc,
         sim->registers[reg] = (struct value){0, (uint8_t)reg};
     sim->jump_register = NO_REGISTER;
     sim->highest_sp = 0;
-    sim->calls = sim->fork_count = sim->stack_moves = 0;
+    sim->calls = sim->fork_count = sim->calm_steps = 0;
+    sim->block_used_sp = false;
     sim->restored_fp = false;
     sim->popped_rdx = sim->sp_after_rdx = UNKNOWN_VALUE;
     sim->origin_count = ARCH_REGISTER_COUNT;
@@ -293,6 +311,8 @@ enum simulation_end simulation_run(struct simulation *sim, uintptr_t pc,
     for (uint32_t step = 0; step < limit && !sim->overflowed; step++) {
         if (sim->pc == bounds->goal)
             return SIMULATION_ARRIVED;
+        if (bounds->stop_when_calm && sim->calm_steps > 0 && sim->calm_steps++ > CALM_STEPS)
+            break;
         int32_t highest_sp = sim->highest_sp;
         enum simulation_end end = run_step(sim, step, bounds);
         if (end != SIMULATION_RUNNING)

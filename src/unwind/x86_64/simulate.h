@@ -36,6 +36,9 @@ struct simulation_bounds {
     uint32_t max_steps;
     uint32_t max_calls;
     bool stop_at_frames;
+    /* Stop soon after a block that leaves the stack pointer alone. Code keeps registers pushed only
+     * over straight runs, or over branches that test the stack's alignment. */
+    bool stop_when_calm;
     bool avoid_jumps_out; /* Take a direct jump out of the code for a dead end: an error path. */
 };
 
@@ -43,10 +46,11 @@ struct simulation {
     uintptr_t pc;
     struct value registers[ARCH_REGISTER_COUNT];
     uint8_t jump_register; /* Of a tail jump through a register, else NO_REGISTER. */
-    uint32_t stack_moves;  /* Instructions that had an operand at the stack pointer. */
-    int32_t highest_sp;    /* The most that the stack pointer rose above its start. */
-    uint32_t calls;        /* Stepped over so far. */
-    bool restored_fp;      /* The frame pointer was popped. */
+    bool block_used_sp;    /* Since the last branch. */
+    uint32_t calm_steps; /* Since a branch that ended a block which left the stack pointer alone. */
+    int32_t highest_sp;  /* The most that the stack pointer rose above its start. */
+    uint32_t calls;      /* Stepped over so far. */
+    bool restored_fp;    /* The frame pointer was popped. */
     /* What was last popped into rdx, and the stack pointer just after. */
     struct value popped_rdx, sp_after_rdx;
 

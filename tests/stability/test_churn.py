@@ -1,0 +1,118 @@
+"""The JVM comes to no harm, and names stay right, while code and threads come and go."""
+
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support import control, samples
+
+
+def unloaded(jvm):
+    jvm.send("")
+    return int(jvm.read_line("unloaded").split()[1])
+
+
+def footprint(pid):
+    """The least of several looks, since the application's own use goes up and down."""
+    def look():
+        status = Path(f"/proc/{pid}/status").read_text()
+        maps = Path(f"/proc/{pid}/maps").read_text()
+        timers = Path(f"/proc/{pid}/timers")
+        time.sleep(0.02)
+        return {"memory_mb": int(re.search(r"RssAnon:\s+(\d+)", status)[1]) / 1024,
+                "threads": int(re.search(r"Threads:\s+(\d+)", status)[1]),
+                "descriptors": len(os.listdir(f"/proc/{pid}/fd")),
+                "perf_events": maps.count("perf_event"),
+                "timers": timers.read_text().count("ID:") if timers.exists() else 0}
+    looks = [look() for _ in range(10)]
+    return {name: min(each[name] for each in looks) for name in looks[0]}
+
+
+def cycle(ijen, jvm, path, count):
+    for number in range(count):
+        ijen("start", "-i", "100us", "-e", ("cpu", "ctimer")[number % 2], "-f", path, jvm.pid)
+        ijen("stop", jvm.pid)
+
+
+def assert_cycles_leave_nothing(ijen, jvm, path, count):
+    jvm.read_line("ready")
+    cycle(ijen, jvm, path, 20)
+    before, unloaded_before = footprint(jvm.pid), unloaded(jvm)
+    cycle(ijen, jvm, path, count)
+    after = footprint(jvm.pid)
+    assert unloaded(jvm) > unloaded_before + 20
+    assert after["perf_events"] == after["timers"] == 0
+    assert after["descriptors"] <= before["descriptors"]
+    # The JVM adds compiler and collector threads as it sees fit, and its own memory creeps.
+    assert after["threads"] <= before["threads"] + 2
+    assert after["memory_mb"] < before["memory_mb"] + 12
+
+
+STEADY = ["-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC"]
+
+
+def test_200_cycles_leave_nothing_behind(ijen, jdk, start_jvm, tmp_path):
+    jvm = start_jvm(jdk, "Churn", options=STEADY, env={"MALLOC_ARENA_MAX": "2"})
+    assert_cycles_leave_nothing(ijen, jvm, tmp_path / "run.jfr", 200)
+
+
+@pytest.mark.soak
+def test_3000_cycles_leave_nothing_behind(ijen, jdk, start_jvm, tmp_path):
+    jvm = start_jvm(jdk, "Churn", options=STEADY, env={"MALLOC_ARENA_MAX": "2"})
+    assert_cycles_leave_nothing(ijen, jvm, tmp_path / "run.jfr", 3000)
+
+
+@pytest.mark.parametrize("counters", ["-XX:+UsePerfData", "-XX:-UsePerfData"])
+def test_a_class_never_gets_the_name_of_an_unloaded_one(ijen, jdk, start_jvm, tmp_path, counters):
+    agent = ijen.agent_option("start,interval=200us,file=run.jfr")
+    jvm = start_jvm(jdk, "Churn", options=[agent, "-Xmx32m", counters])
+    control.wait_until(lambda: unloaded(jvm) > 60, "classes to be unloaded", timeout=60)
+    ijen("stop", jvm.pid)
+    pairs = {(frame.name.split(".")[0], stack.thread) for stack in samples.read(tmp_path / "run.jfr")
+             for frame in stack.frames if frame.name.startswith("Churn$Class")
+             and stack.thread != "churner"}
+    assert len(pairs) > 50
+    assert all(name == thread for name, thread in pairs), [p for p in pairs if p[0] != p[1]]
+
+
+def test_beside_a_running_jfr(ijen, jdk, start_jvm, tmp_path):
+    flight = "-XX:StartFlightRecording=settings=profile,filename=jfr.jfr,dumponexit=true"
+    jvm = start_jvm(jdk, "Pace", "javac", options=[flight])
+    jvm.read_line("ready")
+    ijen("-d", "1", "-i", "100us", "-f", tmp_path / "ours.jfr", jvm.pid)
+    jvm.popen.stdin.close()
+    assert jvm.wait() == 0
+
+    quality = ijen.quality(tmp_path / "ours.jfr")
+    assert quality["samples_cut_short"] <= quality["samples_taken"] / 1000
+    assert samples.within("Compiler.compileOnce", samples.read(tmp_path / "ours.jfr"))
+    summary = subprocess.run([jdk.jfr, "summary", tmp_path / "jfr.jfr"], check=True,
+                             capture_output=True, text=True).stdout
+    assert int(re.search(r"jdk\.ExecutionSample\s+(\d+)", summary)[1]) > 0
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("first", ["ijen", "peer"])
+def test_beside_async_profiler(ijen, jdk, start_jvm, tmp_path, first):
+    if "ASPROF_HOME" not in os.environ:
+        pytest.skip("needs ASPROF_HOME")
+    jvm = start_jvm(jdk, "Churn", options=["-Xmx64m"])
+    jvm.read_line("ready")
+
+    def peer(*arguments):
+        return subprocess.run([Path(os.environ["ASPROF_HOME"], "bin", "asprof"), *arguments,
+                               str(jvm.pid)], check=True, capture_output=True, text=True).stdout
+
+    if first == "ijen":
+        cycle(ijen, jvm, tmp_path / "run.jfr", 1)
+    peer("start", "-i", "1ms")
+    cycle(ijen, jvm, tmp_path / "run.jfr", 50)
+    ijen("-d", "2", "-i", "100us", "-f", tmp_path / "run.jfr", jvm.pid)
+    assert "Churn$Class" in peer("stop", "-o", "collapsed")
+    quality = ijen.quality(tmp_path / "run.jfr")
+    assert quality["samples_cut_short"] <= quality["samples_taken"] / 1000
+    assert unloaded(jvm) > 0
