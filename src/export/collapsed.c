@@ -20,7 +20,7 @@ static void append_frame(struct buffer *line, const struct model *model, struct 
 static void write_lines(FILE *out, const struct call_tree *tree, const struct model *model) {
     struct buffer line = {0};
     memory_require(buffer_grow(&line, 1));
- ARRAY(size_t) ends = {0}; /* Of the line, by depth. */
+    ARRAY(size_t) ends = {0}; /* Of the line, by depth. */
     for (uint32_t node = 0, depth = 0; (node = call_tree_next(tree, node, true, &depth)) != 0;) {
         ARRAY_EXTEND(ends, (size_t)depth + 1);
         line.size = ends.items[depth - 1];

@@ -37,7 +37,7 @@ static size_t find_end(struct bytes file, size_t at, const struct jfr_header *he
 }
 
 void input_add_chunks(struct recording *recording, const char *path, struct bytes file) {
-    for (size_t at = 0, end; at < file.size; at = end) {
+    for (size_t previous = 0, at = 0, end; at < file.size; previous = at, at = end) {
         struct recording_chunk chunk = {.path = path, .file_offset = at};
         struct error cause;
         if (jfr_header_parse(file, at, &chunk.header, &cause)) {
@@ -51,7 +51,8 @@ void input_add_chunks(struct recording *recording, const char *path, struct byte
                          "the end is still being written, or was cut off or damaged");
             recording_lose(recording, path, end - at, &cause);
         }
-        mapping_drop_pages((struct bytes){file.data + at, end - at});
+        /* A page fault also maps the pages around it, in the chunk before. */
+        mapping_drop_pages((struct bytes){file.data + previous, end - previous});
     }
 }
 

@@ -4,7 +4,13 @@
 #include "jfr/read/varint.h"
 
 /* Local method numbers: these two, then one for each constant of the Method pool. */
-enum { LOCAL_UNKNOWN, LOCAL_TRUNCATED, LOCAL_FIRST_CONSTANT, SMALL_KEYS = 128, RECENT_BITS = 14 };
+enum {
+    LOCAL_UNKNOWN,
+    LOCAL_TRUNCATED,
+    LOCAL_FIRST_CONSTANT,
+    SMALL_KEYS = 128,
+    MAX_RECENT_BITS = 15
+};
 
 struct local_method {
     size_t key_at; /* In resolver.keys. */
@@ -29,7 +35,8 @@ struct resolver {
     struct buffer keys;
     struct local_method *methods;
     struct recent_method *recent; /* Made when first needed. */
-    uint32_t *adopted;            /* By local number; 0 until adopted. */
+    int recent_bits;
+    uint32_t *adopted; /* By local number; 0 until adopted. */
     const struct jfr_type *thread_type;
     uint32_t *threads; /* By constant. */
     struct buffer text;
@@ -142,13 +149,22 @@ static NOINLINE struct frame decode_frame(struct resolver *resolver, struct curs
                           kind < SMALL_KEYS ? resolver->kind_by_key[kind] : FRAME_COMPILED};
 }
 
+static void make_recents(struct resolver *resolver) {
+    size_t methods = resolver->method->type->constants.count;
+    resolver->recent_bits = 1;
+    while (resolver->recent_bits < MAX_RECENT_BITS && methods * 4 >> resolver->recent_bits > 0)
+        resolver->recent_bits++;
+    resolver->recent = memory_zeroed((size_t)1 << resolver->recent_bits, sizeof *resolver->recent);
+}
+
 /* Nearly all of a recording's bytes pass through this loop. It takes a frame as two words: the
  * method; then the line, the bytecode index and a kind of one byte. What does not fit that, or has
  * a method not seen of late, goes the plain way. Frames are stored leaf first. */
 static void decode_usual(struct resolver *resolver, struct cursor *in, struct frame *frames,
                          size_t depth) {
     if (!resolver->recent)
-        resolver->recent = memory_zeroed(1 << RECENT_BITS, sizeof *resolver->recent);
+        make_recents(resolver);
+    const int shift = 64 - resolver->recent_bits;
     struct recent_method *recents = resolver->recent;
     const uint32_t greatest = greatest_line(resolver);
     const uint8_t *at = in->at;
@@ -162,8 +178,7 @@ static void decode_usual(struct resolver *resolver, struct cursor *in, struct fr
         uint64_t index_end = line_end & (line_end - 1);
         const uint8_t *kind_at = rest_at + __builtin_ctzll(index_end | UINT64_C(1) << 63) / 8 + 1;
         method &= method_end ^ (method_end - 1);
-        struct recent_method *recent =
-            &recents[method * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+        struct recent_method *recent = &recents[method * UINT64_C(0x9e3779b97f4a7c15) >> shift];
         if (LIKELY(recent->stored == method && recent->local && index_end &&
                    *kind_at < SMALL_KEYS)) {
             int32_t line = (int32_t)jfr_squeeze(rest & (line_end ^ (line_end - 1)));

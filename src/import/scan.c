@@ -86,6 +86,8 @@ static void run_job(struct scan_run *run, size_t index, size_t thread) {
     jfr_chunk_close(&job.chunk);
     if (!is_skipped)
         mapping_drop_pages(source->bytes);
+    if (!is_skipped && index > 0) /* A page fault also maps the pages around it. */
+        mapping_drop_pages(source[-1].bytes);
 }
 
 static void *work(void *argument) {

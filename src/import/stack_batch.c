@@ -11,7 +11,8 @@ static void look_up_stacks(struct stack_batch *batch) {
         if (batch->trace_type && i + PREFETCH_ROWS < count)
             map_prefetch(&batch->trace_type->constant_by_key, rows[i + PREFETCH_ROWS].key.stack);
         const struct jfr_field *field = batch->feeds[rows[i].key.type]->header.stack;
-        bool has_stack = batch->rows->wants_stacks && batch->trace_type && field && field->type == batch->trace_type;
+        bool has_stack = batch->rows->wants_stacks && batch->trace_type && field &&
+                         field->type == batch->trace_type;
         uint32_t stack = has_stack ? map_get(&field->type->constant_by_key, rows[i].key.stack) : 0;
         batch->unsorted.items[i] = (struct batch_item){i, stack, rows[i].key.leaf};
     }

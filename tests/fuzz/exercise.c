@@ -73,17 +73,19 @@ static void show(struct query *query, const struct view *view, uint64_t *dice, F
 }
 
 static void ask(struct query *query, uint64_t *dice, FILE *out) {
-    static const char *const FORMATS[] = {"collapsed", "text"};
     struct error err;
     size_t views = 1;
-    while (view_at(views))
+    while (VIEWS[views])
         views++;
-    show(query, &view_tree, dice, out);
-    show(query, view_at(roll(dice, views)), dice, out);
-    struct print_options options = {.is_json = roll(dice, 2), .limit = 20, .frames = 4};
-    if (print_events(out, query, &options, &err))
-        export_format_for(FORMATS[roll(dice, COUNT_OF(FORMATS))], NULL, &err)
+    struct print_options options = {.is_json = roll(dice, 2), .limit = 10, .frames = 4};
+    size_t question = roll(dice, 8);
+    if (question < 4)
+        show(query, question == 0 ? &view_tree : VIEWS[roll(dice, views)], dice, out);
+    else if (question < 6)
+        export_format_for(question == 4 ? "collapsed" : "text", NULL, &err)
             ->write(&(struct export_job){query, out, .title = "fuzz"}, &err);
+    else if (print_events(out, query, &options, &err))
+        show(query, &view_methods, dice, out);
 }
 
 int exercise(struct bytes input, bool is_for_target) {
