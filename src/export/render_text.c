@@ -150,6 +150,25 @@ static bool fit(struct layout *layout) {
     return true;
 }
 
+/* Leaves out the columns that are IF_ROOM when the rest then fit. */
+static bool fit_or_trim(struct layout *layout) {
+    struct layout trimmed = *layout;
+    trimmed.columns = memory_zeroed(layout->count + 1, sizeof *trimmed.columns);
+    trimmed.count = 0;
+    for (size_t i = 0; i < layout->count; i++) {
+        if (layout->columns[i].column->audience != IF_ROOM)
+            trimmed.columns[trimmed.count++] = layout->columns[i];
+    }
+    bool fits = fit(layout);
+    if (!fits && fit(&trimmed)) {
+        free(layout->columns);
+        *layout = trimmed;
+        return true;
+    }
+    free(trimmed.columns);
+    return fits;
+}
+
 /* Spaces are owed until something follows them, so that no line ends in any. */
 static void write_cell(const struct layout *layout, const struct shown_column *shown,
                        const char *text, enum style style, size_t indent, size_t *owed) {
@@ -262,7 +281,7 @@ void render_text(FILE *out, const struct table *table, const struct render_optio
                            STYLE_PLAIN, 0, layout.width);
     else if (table->is_upright)
         write_upright(&layout);
-    else if (table->shape != SHAPE_FINDINGS && fit(&layout))
+    else if (table->shape != SHAPE_FINDINGS && fit_or_trim(&layout))
         write_grid(&layout);
     else
         write_records(&layout);

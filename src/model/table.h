@@ -26,7 +26,12 @@ enum column_type {
     COLUMN_BOOLEAN,
 };
 
-enum column_audience { FOR_ALL, FOR_PEOPLE /* Terminal and page. */, FOR_SCRIPTS /* JSON, CSV. */ };
+enum column_audience {
+    FOR_ALL,
+    FOR_PEOPLE,  /* Terminal and page. */
+    FOR_SCRIPTS, /* JSON and CSV. */
+    IF_ROOM,     /* All, but for a terminal that it would not fit. */
+};
 
 struct column {
     const char *name; /* A promise to scripts. Headings drop a last `_ns` or `_bytes`. */

@@ -1,7 +1,9 @@
 """The other views of the JVM's events give what the workload did and the JDK's reader finds."""
 
 import collections
+import pty
 import statistics
+import subprocess
 
 import pytest
 
@@ -158,3 +160,13 @@ def test_a_profiler_and_the_recorder_beside_it_are_one_jvm(ijen, corpus):
     """Uses the corpus: async-profiler's chunk and the JDK's, which does not name its JVM."""
     path = corpus / "jfr" / "jfrparser-FastSlow_2024_01_16_180855.jfr.gz"
     assert {row["jvm"] for row in ijen.view("recordings", path)} == {1}
+
+
+@pytest.mark.parametrize("view", ["gc-collections", "compilations", "safepoints", "thread-starts"])
+def test_long_lists_stay_tables_in_80_columns(ijen, one_recording, view):
+    screen, terminal = pty.openpty()
+    with open(screen, "rb") as shown, open(terminal, "wb") as out:
+        subprocess.run([ijen.path, "view", view, one_recording.path, "--limit", "3"], stdout=out,
+                       env={"COLUMNS": "80", "NO_COLOR": "1"}, check=True)
+        lines = [shown.readline().decode().rstrip() for _ in range(6)]
+    assert " more; " in lines[-1] and max(map(len, lines)) <= 80

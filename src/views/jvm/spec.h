@@ -39,6 +39,7 @@ struct measure {
     const char *events; /* Of the view's, those that count here. NULL for the first of them. */
     const char *when;   /* "path=text": only such events count. */
     struct cell (*read)(struct event *event, struct names *names); /* In place of `field`. */
+    enum column_audience audience;
 };
 
 enum grouping {

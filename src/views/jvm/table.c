@@ -15,8 +15,9 @@ static bool is_shown(const struct jvm_view *view, size_t index) {
 static void add_columns(const struct tally *tally, struct table *table) {
     const struct jvm_view *view = tally->view;
     for (size_t m = 0; m < view->measures.count; m++) {
+        const struct measure *measure = &view->measures.items[m];
         if (is_shown(view, m))
-            TABLE_COLUMNS(table, {view->measures.items[m].name, view->measures.items[m].type});
+            TABLE_COLUMNS(table, {measure->name, measure->type, measure->audience});
     }
     TABLE_COLUMNS(table, {"jvm", COLUMN_ID, tally->origins.jvms.count > 1 ? FOR_ALL : FOR_SCRIPTS});
 }

@@ -54,7 +54,7 @@ const struct jvm_view THREAD_VIEWS[] = {
     {{"thread-starts", "the threads that started or ended", jvm_view_build},
      "ThreadStart ThreadEnd",
      MEASURES({"start_ns", COLUMN_TIME, FIRST, "startTime"},
-              {"end_ns", COLUMN_TIME, LAST, "startTime", "ThreadEnd"},
+              {"end_ns", COLUMN_TIME, LAST, "startTime", "ThreadEnd", .audience = IF_ROOM},
               {"duration_ns", COLUMN_DURATION, FORMULA, "end_ns-start_ns"},
               THREAD_COLUMNS("thread"),
               {"parent", COLUMN_NAME, FIRST, "parentThread"}),
