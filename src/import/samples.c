@@ -5,6 +5,8 @@
 #include "import/stack_batch.h"
 #include "import/timers.h"
 
+#include <stdatomic.h>
+
 /* With STACK_BATCH_FRAMES, this bounds what a visit holds, however large its chunk. */
 enum { MAX_ROWS = 192 * 1024 };
 
@@ -13,6 +15,8 @@ struct run {
     struct timers latest_timers[2]; /* By is_async: two recorders' chunks may alternate. */
     size_t last_snapshot;           /* The index of the last chunk that has one, plus 1. */
     size_t snapshots;
+    /* While most samples are not admitted, decoding their stacks ahead is wasted work. */
+    atomic_bool drops_most;
     /* By thread. Fresh memory for each chunk would cost more in page faults than the reading. */
     struct rows rows[SCAN_MAX_THREADS];
     struct stack_batch batches[SCAN_MAX_THREADS];
@@ -37,6 +41,7 @@ struct visit {
     ARRAY(uint32_t) adopted_names;
     bool has_entered;
     bool has_warned;
+    size_t dropped; /* Of the rows being delivered. */
     double share_delivered;
     struct arena arena;
 };
@@ -226,6 +231,8 @@ static bool deliver_row(struct visit *visit, const struct row *row, struct stack
     if (!scan->admits || scan->admits(scan->context, &sample)) {
         sample.stack = stack_batch_stack(batch, scan->model);
         scan->take(scan->context, &sample);
+    } else {
+        visit->dropped++;
     }
     return true;
 }
@@ -236,7 +243,7 @@ static bool deliver_rows(struct visit *visit, double share, struct error *err) {
     struct stack_batch *batch = &visit->run->batches[visit->job->thread];
     rows_finish(visit->rows);
     stack_batch_begin(batch, visit->rows, visit->feeds, visit->resolver,
-                      visit->run->scan->admits != NULL);
+                      atomic_load(&visit->run->drops_most));
     while (stack_batch_advance(batch)) {
         if (!enter(visit))
             return false;
@@ -251,6 +258,9 @@ static bool deliver_rows(struct visit *visit, double share, struct error *err) {
                 return false;
         }
     }
+    if (visit->rows->list.count > 0)
+        atomic_store(&visit->run->drops_most, visit->dropped > visit->rows->list.count / 2);
+    visit->dropped = 0;
     rows_clear(visit->rows);
     visit->share_delivered = share;
     return true;

@@ -19,7 +19,8 @@ struct sample_scan {
     bool wants_stacks;
     /* Called by one thread at a time, chunk by chunk in order. The sample is borrowed. */
     void (*take)(void *context, const struct sample *sample);
-    /* Optional. Sees each sample first, without its stack, which is decoded only if it says yes. */
+    /* Optional. Sees each sample first, without its stack, which may then be left undecoded if it
+     * says no. */
     bool (*admits)(void *context, const struct sample *sample);
     void *context;
 

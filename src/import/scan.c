@@ -56,14 +56,15 @@ static void account_for_damage(struct scan_job *job, struct recording_chunk *sou
     job->run->whole_chunks += !source->is_lost;
 }
 
-static void run_job(struct scan_run *run, size_t index, size_t thread) {
+static void run_job(struct scan_run *run, size_t index, size_t thread, struct jfr_types *types) {
     struct recording_chunk *source = &run->recording->chunks.items[index];
     const struct scan *scan = run->scan;
     struct scan_job job = {.source = source, .index = index, .thread = thread, .run = run};
     job.chunk = (struct jfr_chunk){.header = source->header,
                                    .bytes = source->bytes,
                                    .file_offset = source->file_offset,
-                                   .drop_pages = mapping_drop_pages};
+                                   .drop_pages = mapping_drop_pages,
+                                   .types = *types};
     struct error error = {ERR_NONE};
     bool goes_on = true;
     bool is_skipped = source->is_lost || (scan->skips && scan->skips(scan->context, source));
@@ -83,6 +84,8 @@ static void run_job(struct scan_run *run, size_t index, size_t thread) {
         pthread_mutex_unlock(&run->lock);
     }
     free(job.wanted);
+    *types = job.chunk.types;
+    job.chunk.types = (struct jfr_types){0};
     jfr_chunk_close(&job.chunk);
     if (!is_skipped)
         mapping_drop_pages(source->bytes);
@@ -95,14 +98,17 @@ static void *work(void *argument) {
     pthread_mutex_lock(&run->lock);
     size_t thread = run->threads++;
     pthread_mutex_unlock(&run->lock);
+    struct jfr_types types = {0};
     for (;;) {
         pthread_mutex_lock(&run->lock);
         size_t index = run->has_ended ? SIZE_MAX : run->next++;
         pthread_mutex_unlock(&run->lock);
         if (index >= run->recording->chunks.count)
-            return NULL;
-        run_job(run, index, thread);
+            break;
+        run_job(run, index, thread, &types);
     }
+    jfr_types_free(&types);
+    return NULL;
 }
 
 static size_t usable_cores(void) {

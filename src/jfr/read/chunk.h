@@ -19,7 +19,7 @@ struct jfr_chunk {
 
     /* jfr_chunk_open fills these. Of a chunk that was cut off, it shortens `bytes` to the part
      * whose constants were written. */
-    struct jfr_types types;
+    struct jfr_types types;    /* May be given as an earlier chunk's, to be used again. */
     struct bytes metadata;     /* The whole metadata event. */
     ARRAY(size_t) checkpoints; /* Their offsets, ascending. */
     const struct jfr_type *string_type;

@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "jfr/read/element.h"
+#include "jfr/read/varint.h"
 
 static const char *const PRIMITIVES[] = {
     [JFR_BOOLEAN] = "boolean", [JFR_BYTE] = "byte",     [JFR_CHAR] = "char",
@@ -163,7 +164,7 @@ static bool measure(struct jfr_type *type, uint8_t *heights, int depth, struct e
     return true;
 }
 
-bool jfr_types_parse(struct cursor in, struct jfr_types *types, struct error *err) {
+static bool parse(struct cursor in, struct jfr_types *types, struct error *err) {
     struct jfr_element root;
     if (!jfr_element_parse(in, &types->arena, &root, err))
         return false;
@@ -186,6 +187,25 @@ bool jfr_types_parse(struct cursor in, struct jfr_types *types, struct error *er
     for (size_t i = 0; i < types->count; i++) {
         if (!measure(&types->items[i], heights, 0, err))
             return false;
+    }
+    return true;
+}
+
+bool jfr_types_parse(struct cursor in, struct jfr_types *types, struct error *err) {
+    struct cursor tree = in;
+    jfr_skip_varints(&tree, 3); /* Time, duration and id. */
+    uint64_t digest = hash_bytes(cursor_left(&tree), tree.at,
+                                 min_u64(cursor_left(&tree), JFR_MAX_METADATA_BYTES)) |
+                      1;
+    if (digest != types->digest) {
+        jfr_types_free(types);
+        if (!parse(in, types, err))
+            return false;
+        types->digest = digest;
+    }
+    for (struct jfr_type *type = types->items; type < types->items + types->count; type++) {
+        type->event_count = type->constants.count = 0;
+        map_clear(&type->constant_by_key);
     }
     return true;
 }

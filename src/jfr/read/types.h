@@ -79,11 +79,13 @@ struct jfr_types {
     size_t count;
     struct map by_id; /* The index in `items`, plus 1. */
     struct arena arena;
+    uint64_t digest; /* Of the metadata; 0 unless it was parsed whole. */
 };
 
 /* Reads a metadata event from just after its type id. On success no type contains itself, none
  * nests deeper than JFR_MAX_NESTING, and every field takes at least one byte. Either way the
- * caller frees `types`, which starts as {0}. */
+ * caller frees `types`, which starts as {0} or as another chunk's: most chunks of a recording have
+ * the same metadata, which is then not parsed again. */
 MUST_CHECK bool jfr_types_parse(struct cursor in, struct jfr_types *types, struct error *err);
 void jfr_types_free(struct jfr_types *types);
 
