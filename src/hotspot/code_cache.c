@@ -60,6 +60,21 @@ bool code_cache_find(const struct hotspot_layout *vm, uintptr_t pc, struct blob 
     return true;
 }
 
+/* When C2 has given up on entering a method's loop, as JDK 8's does on one with no way out, the
+ * loop stays in C1's profiling code. Were that discarded, the old tiering policy would ask only C2
+ * again, and leave the loop interpreted. JDK 17's falls back to C1. */
+static bool is_last_chance(const struct hotspot_layout *vm, uintptr_t nmethod) {
+    enum {
+        NOT_C2_COMPILABLE = 0x02000000,
+        NOT_C2_OSR_COMPILABLE = 0x08000000,
+        LEVEL_PROFILING = 2
+    };
+    if (vm->major_version >= 17 || vm_field_read(nmethod, vm->nmethod_level) < LEVEL_PROFILING)
+        return false;
+    uintptr_t flags = vm_field_read(vm_field_read(nmethod, vm->nmethod_method), vm->method_access);
+    return (flags & (NOT_C2_COMPILABLE | NOT_C2_OSR_COMPILABLE)) == NOT_C2_OSR_COMPILABLE;
+}
+
 static void count_block(const struct hotspot_layout *vm, uintptr_t block, uint64_t bytes,
                         uint32_t up_to_id, struct code_cache_census *census) {
     uintptr_t blob = block + vm->heap_block_size;
@@ -71,6 +86,7 @@ static void count_block(const struct hotspot_layout *vm, uintptr_t block, uint64
     if (peek_u8(blob + vm->nmethod_state.offset) == STATE_IN_USE && id <= up_to_id) {
         census->methods++;
         census->method_bytes += bytes;
+        census->last_chances += is_last_chance(vm, blob);
     }
     /* A method that is being installed has its name before its id, and garbage there meanwhile. */
     if (id > census->newest_compile_id && id - census->newest_compile_id < 1U << 24)

@@ -26,6 +26,8 @@ struct code_cache_census {
     uint32_t newest_compile_id;
     uint32_t methods;      /* Compiled Java methods that can still be entered. */
     uint64_t method_bytes; /* Their size. */
+    uint32_t
+        last_chances; /* Those of them that the JVM would not compile again for a running loop. */
     uint64_t free_bytes;
 };
 

@@ -1,5 +1,7 @@
 """CPU shares against a workload that times itself, at launch and attached to warm code."""
 
+import re
+import subprocess
 import time
 
 import pytest
@@ -66,24 +68,26 @@ def test_attach_is_exact_beside_an_agent_from_launch(ijen, jdk, start_jvm, tmp_p
     assert shares(stacks) == pytest.approx(truth, abs=2)
 
 
-@pytest.mark.jdks(8, 25)
+@pytest.mark.jdks(17, 25)
 def test_gentle_changes_nothing_and_marks_its_samples(ijen, jdk, start_jvm, tmp_path):
-    jvm = start_jvm(jdk, "Shares", options=["-XX:+PrintCompilation"])
+    jvm = start_jvm(jdk, "Shares")
     jvm.read_line("ready")
-    ijen("-d", "1", "-i", "1ms", "--gentle", "-f", tmp_path / "gentle.jfr", jvm.pid)
 
+    def optimised():
+        """The ids of the compilations of Shares.plain by C2 that are in use, as the JVM tells."""
+        listing = subprocess.run([jdk.tool("jcmd"), str(jvm.pid), "Compiler.codelist"], check=True,
+                                 capture_output=True, text=True).stdout
+        return set(re.findall(r"^(\d+) 4 0 Shares\.plain", listing, re.MULTILINE))
+
+    before = optimised()
+    ijen("-d", "1", "-i", "1ms", "--gentle", "-f", tmp_path / "gentle.jfr", jvm.pid)
+    assert optimised() >= before != set()
     stacks = samples.on("worker", samples.read(tmp_path / "gentle.jfr"))
     assert samples.total(stack for stack in stacks if stack.coarse) > 0.8 * samples.total(stacks)
     assert "coarse" in ijen("report", tmp_path / "gentle.jfr").stdout
 
-    def discarded():
-        measured(jvm)
-        return [line for line in jvm.stdout.splitlines()
-                if "java.lang.String::hashCode" in line and "not entrant" in line]
-
-    before = discarded()
     ijen("-d", "1", "-i", "1ms", "-f", tmp_path / "exact.jfr", jvm.pid)
-    assert len(discarded()) > len(before), "only the second recording discards compiled code"
+    assert optimised().isdisjoint(before)
     assert not any(stack.coarse for stack in samples.read(tmp_path / "exact.jfr"))
 
 
@@ -98,15 +102,19 @@ def test_a_tight_code_cache_is_left_alone(ijen, jdk, start_jvm, tmp_path):
     assert "attach_methods_recompiled" not in ijen.quality(tmp_path / "run.jfr")
 
 
-def test_an_endless_loop_is_compiled_again(ijen, jdk, start_jvm, tmp_path):
+@pytest.mark.parametrize("loop", ["loop", "loopWithExit"])
+def test_an_endless_loop_stays_compiled(ijen, jdk, start_jvm, tmp_path, loop):
     """Redefining its class would leave it interpreted for good. `make bench` shows its speed."""
-    jvm = start_jvm(jdk, "Pace", "loop")
+    jvm = start_jvm(jdk, "Pace", loop)
     jvm.read_line("ready")
     while jvm.send("") or int(jvm.read_line("pace").split()[1]) < 2000:
         time.sleep(0.05)
+    # JDK 8's C2 refuses a loop with no way out, and its code then cannot be discarded safely.
+    conflict = jdk.version == 8 and loop == "loop"
     for name, options in (("during.jfr", []), ("after.jfr", ["--gentle"])):
         ijen("-d", "0.5", "-i", "1ms", *options, "-f", tmp_path / name, jvm.pid)
-        kinds = [(frame.kind, stack.count) for stack in samples.read(tmp_path / name)
-                 for frame in stack.frames if frame.name == "Pace.loop"]
-        compiled = sum(count for kind, count in kinds if kind == "JIT compiled")
-        assert compiled > 0.9 * sum(count for _, count in kinds) > 0
+        stacks = samples.within(f"Pace.{loop}", samples.read(tmp_path / name))
+        expected = (f"Pace.{loop}", "C1 compiled" if conflict else "JIT compiled", conflict)
+        fast = [stack for stack in stacks
+                if expected in [(frame.name, frame.kind, stack.coarse) for frame in stack.frames]]
+        assert samples.total(fast) > 0.9 * samples.total(stacks) > 0

@@ -5,9 +5,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Works without end on the thread "worker", at "loop", "javac" or "handoff". It prints "ready", and
- * for each line of input "pace", the units of work done so far, the time, and the longest that a
- * Java thread was kept from running since the last line, in nanoseconds.
+ * Works without end on the thread "worker", at the job named by its first argument. It prints
+ * "ready", and for each line of input "pace", the units of work done so far, the time, and the
+ * longest that a Java thread was kept from running since the last line, in nanoseconds.
  */
 public final class Pace {
     private static final AtomicLong LONGEST_STALL_NS = new AtomicLong();
@@ -20,6 +20,15 @@ public final class Pace {
     /** All the work is in one frame that never returns: the worst case for class redefinition. */
     static void loop() {
         for (long x = state;; done++) {
+            for (int i = 0; i < 100_000; i++) {
+                x = x * 31 + (x >>> 9);
+            }
+            state = x;
+        }
+    }
+
+    static void loopWithExit() {
+        for (long x = state; done >= 0; done++) {
             for (int i = 0; i < 100_000; i++) {
                 x = x * 31 + (x >>> 9);
             }
@@ -67,12 +76,21 @@ public final class Pace {
         return thread;
     }
 
+    static Runnable jobFor(String name) {
+        switch (name) {
+            case "loop":
+                return Pace::loop;
+            case "loopWithExit":
+                return Pace::loopWithExit;
+            case "javac":
+                return Pace::javac;
+            default:
+                return Pace::handoff;
+        }
+    }
+
     public static void main(String[] arguments) throws IOException {
-        String job = arguments[0];
-        start("worker",
-            job.equals("loop")        ? Pace::loop
-                : job.equals("javac") ? Pace::javac
-                                      : Pace::handoff);
+        start("worker", jobFor(arguments[0]));
         if (arguments.length > 1 && arguments[1].equals("stalls")) {
             start("watcher", Pace::watchForStalls);
         }

@@ -167,11 +167,11 @@ static void on_thread_gone(struct thread_record *record) {
     struct sampled_thread *thread = &cpu.threads[record->index];
     int64_t cpu_ns = thread_cpu_ns(record->tid);
     cpu_timer_disarm(&cpu.timers, &thread->timer);
-    if (!is_clock() || !cpu.timers.with_kernel || cpu_ns < 0 || thread->cpu_at_start_ns < 0)
+    if (!is_clock() || !cpu.timers.with_kernel || thread->cpu_at_start_ns < 0)
         return;
     /* Samples trail the clock by up to a tick, and drift from it between corrections. A shortfall
      * beyond that means that the thread blocked our signal. */
-    int64_t used_ns = cpu_ns - thread->cpu_at_start_ns;
+    int64_t used_ns = (cpu_ns < 0 ? record->last_cpu_ns : cpu_ns) - thread->cpu_at_start_ns;
     int64_t missing_ns = used_ns - (int64_t)thread->written * cpu.timers.interval;
     if (cpu.stopped_at_ns)
         missing_ns -= clock_now_ns() - cpu.stopped_at_ns;

@@ -84,6 +84,11 @@ static bool discard_compiled_code(const struct walk_world *world, int64_t *pause
     return redefined;
 }
 
+static bool flag_is_off(const char *name) {
+    bool value = true;
+    return vm_flag_get(name, &value) && !value;
+}
+
 static struct precision coarse(const char *why) {
     return (struct precision){PRECISION_COARSE, why};
 }
@@ -110,6 +115,9 @@ struct precision precision_improve(struct walk_world *world, bool gentle) {
     struct code_cache_census all = code_cache_census(&world->vm, UINT32_MAX);
     if (all.free_bytes < all.method_bytes / 2 * 3)
         return coarse("the code cache has too little room to compile everything again");
+
+    if (all.last_chances > 0 || flag_is_off("UseOnStackReplacement") || flag_is_off("UseCompiler"))
+        return coarse("this JVM would leave a running loop interpreted if its code were discarded");
 
     struct precision result = {PRECISION_RECOMPILING, NULL, all.methods};
     if (!discard_compiled_code(world, &result.pause_ns))

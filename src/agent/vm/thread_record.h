@@ -25,6 +25,7 @@ struct thread_record {
     /* The registry's. */
     uint8_t state;
     jweak java_thread;
+    int64_t last_cpu_ns; /* A recent reading, for a thread that ends unannounced. */
     int64_t named_at_ns;
     uint64_t ended_at_flush;
 

@@ -259,8 +259,13 @@ static void release(struct thread_record *thread, JNIEnv *jni) {
 /* Only this thread frees records, so one stays valid here outside the lock. */
 static void tend(struct thread_record *thread, JNIEnv *jni, int64_t now_ns, bool scanning) {
     pthread_mutex_lock(&registry.lock);
-    if (scanning && thread->state == LIVE && thread_cpu_ns(thread->tid) < 0)
-        end(thread);
+    if (scanning && thread->state == LIVE) {
+        int64_t cpu_ns = thread_cpu_ns(thread->tid);
+        if (cpu_ns < 0)
+            end(thread);
+        else
+            thread->last_cpu_ns = cpu_ns;
+    }
     /* The flush that was under way at its end, and the one that we had not heard of yet, may both
      * have missed its last events. A handler cannot take a whole flush to pass through it either.
      */

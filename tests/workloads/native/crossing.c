@@ -53,7 +53,7 @@ static void *crossing_stranger(void *cpu_ns) {
     }
     *(jlong *)cpu_ns = used;
     /* Like a pool's thread, it waits for more work rather than ending at once. */
-    sleep(1);
+    sleep(2);
     return NULL;
 }
 
