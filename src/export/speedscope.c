@@ -18,6 +18,7 @@ struct writer {
     struct map frame_index; /* Plus 1. */
     ARRAY(uint32_t) path;
     ARRAY(double) weights;
+    bool has_negatives;
 };
 
 static void put_json(FILE *out, json_t *value) {
@@ -54,6 +55,7 @@ static void put_samples(struct writer *writer, uint32_t top) {
         writer->path.count = depth - top_depth - 1;
         uint32_t index = index_of(writer, call_tree_frame(tree, node));
         ARRAY_PUSH(writer->path, index);
+        writer->has_negatives |= call_tree_self(tree, node) < 0;
         if (call_tree_self(tree, node) <= 0)
             continue;
         fputs(writer->weights.count ? ",\n" : "\n", writer->out);
@@ -122,6 +124,9 @@ static bool write_speedscope(const struct export_job *job, struct error *err) {
         call_tree_sort(&writer.tree, writer.model, CALL_TREE_BY_TOTAL);
         put_file(&writer, job);
     }
+    if (writer.has_negatives)
+        recording_warn(job->query->recording,
+                       "speedscope takes no negative weights, so those stacks were left out");
     call_tree_free(&writer.tree);
     map_free(&writer.frame_index);
     free(writer.frames.items);

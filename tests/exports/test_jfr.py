@@ -14,6 +14,7 @@ from support.jdk_events import methods
 from support.machine import corpus_files
 
 SAMPLE = "jdk.ExecutionSample"
+CORPUS = corpus_files("jfr") + corpus_files("collapsed") + corpus_files("pprof")
 BACKGROUND = {"jdk.ActiveSetting", "jdk.JVMInformation"}
 
 
@@ -70,12 +71,13 @@ def test_scrub_leaves_out_the_secret_and_nothing_else(ijen, jdk, record_with_jdk
     (["--event", "GarbageCollection,jdk.FileWrite"],
      lambda e, t: e.type in ("jdk.GarbageCollection", "jdk.FileWrite")),
     (["--profile", "lock"], lambda e, t: e.type == "jdk.JavaMonitorEnter"),
-    (["--profile", "cpu", "--thread", "main"], lambda e, t: e.type == SAMPLE and e.thread == "main"),
+    (["--profile", "cpu", "--thread", "main"],
+     lambda e, t: e.type == SAMPLE and e.thread == "main"),
     (["-I", "*holdLock", "-X", "*rival"],
      lambda e, t: "Assorted.holdLock" in methods(e) and "Assorted.rival" not in methods(e)),
     (["--from", "0.8s", "--to", "1.4s"], lambda e, t: 0.8e9 <= t < 1.4e9),
 ], ids=["event", "profile", "thread", "frames", "time"])
-def test_a_selection_is_a_smaller_recording(ijen, jdk_recording, jdk_reads, truth, out, flags, keeps):
+def test_a_selection_is_a_smaller_file(ijen, jdk_recording, jdk_reads, truth, out, flags, keeps):
     ijen("convert", jdk_recording, *flags, "-f", out)
     start = start_ns(jdk_recording)
     assert_same([e for e in jdk_reads(out) if e.type not in BACKGROUND],
@@ -84,7 +86,7 @@ def test_a_selection_is_a_smaller_recording(ijen, jdk_recording, jdk_reads, trut
     assert out.stat().st_size < jdk_recording.stat().st_size
 
 
-def test_a_slice_of_time_keeps_its_interval_and_states_its_length(ijen, jdk_recording, jdk_reads, out):
+def test_a_slice_of_time_has_its_interval_and_its_length(ijen, jdk_recording, jdk_reads, out):
     ijen("convert", jdk_recording, "--from", "0.8s", "--to", "1.4s", "-f", out)
     assert weight(ijen, out) == 13_000_000 * len(jdk_reads(out, SAMPLE)) > 0
     assert struct.unpack_from(">qq", out.read_bytes(), 32) == (
@@ -126,7 +128,8 @@ def test_the_jvms_of_a_script_are_apart_for_the_jdk(ijen, jdk, any_jdk, workload
     first, second = ([e.time_ns for e in events if method in methods(e)]
                      for method in ("Obedient.main", "Assorted.main"))
     assert max(first) < min(second)
-    ours = {(row["class"], row["method"]): row["total_samples"] for row in ijen.view("methods", out)}
+    ours = {(row["class"], row["method"]): row["total_samples"]
+            for row in ijen.view("methods", out)}
     assert (len(first), len(second)) == (ours["Obedient", "main"], ours["Assorted", "main"])
 
 
@@ -170,10 +173,11 @@ def test_a_chunk_too_large_to_hold_in_memory(ijen, tmp_path, jdk_reads, our_reco
     (tmp_path / "large.jfr").write_bytes(large)
     ijen("convert", tmp_path / "large.jfr", tmp_path / "large.jfr", "-f", out)
     assert out.stat().st_size > 2 * 16 * 2**20
-    assert jdk_reads.summary(out)[SAMPLE] == 2 * (jdk_reads.summary(our_recording)[SAMPLE] + 1_500_000)
+    recorded = jdk_reads.summary(our_recording)[SAMPLE]
+    assert jdk_reads.summary(out)[SAMPLE] == 2 * (recorded + 1_500_000)
 
 
-@pytest.mark.parametrize("path", corpus_files("jfr") + corpus_files("collapsed") + corpus_files("pprof"))
+@pytest.mark.parametrize("path", CORPUS)
 def test_the_jdk_reads_a_copy_of_each_file_of_the_corpus(ijen, jdk_reads, expected, path, out):
     ijen("convert", path, "-f", out)
     events = jdk_reads(out)

@@ -15,6 +15,7 @@ from support.machine import corpus_files
 
 SAMPLE = "jdk.ExecutionSample"
 AWKWARD_THREAD = '=1+1 "q" <script>;\n\\ \U0001F600'
+CORPUS = corpus_files("jfr") + corpus_files("collapsed") + corpus_files("pprof")
 each_format = pytest.mark.parametrize("name", ["pprof", "otlp", "speedscope"])
 EXTENSIONS = {"pprof": "pb.gz", "otlp": "otlp", "speedscope": "speedscope.json",
               "trace": "trace.json", "jfr": "jfr"}
@@ -52,22 +53,24 @@ def test_cpu_stacks_lines_and_weights(export, truth, request, name, recording, i
                    for sample in profile.samples)
             == totals((own_frames(event.frames), interval_ns) for event in truth(path, SAMPLE)))
     if name != "speedscope":
-        facts = profile.facts
+        facts, header = profile.facts, path.read_bytes()
         assert facts["period"] == interval_ns
-        assert (facts["start"], facts["duration"]) == struct.unpack_from(">qq", path.read_bytes(), 32)
+        assert (facts["start"], facts["duration"]) == struct.unpack_from(">qq", header, 32)
 
 
 @each_format
 def test_lock_waits_by_thread(export, truth, jdk_recording, name):
     profile = export(name, jdk_recording, "--profile", "lock", "-t", "-I", "*holdLock")
-    waits = [e for e in truth(jdk_recording, "jdk.JavaMonitorEnter") if "Assorted.holdLock" in methods(e)]
+    waits = [e for e in truth(jdk_recording, "jdk.JavaMonitorEnter")
+             if "Assorted.holdLock" in methods(e)]
     label = {"pprof": "thread", "otlp": "thread.name", "speedscope": "profile"}[name]
     found = totals((re.sub(r"(?s)^\[(.*) tid=\d+\]$", r"\1", sample.labels[label]), sample.weight)
                    for sample in profile.samples)
     assert found and set(found) <= {"main", AWKWARD_THREAD}
     # The JDK garbles the emoji.
     assert ({thread[:4]: weight for thread, weight in found.items()}
-            == pytest.approx(totals((e.thread[:4], e.duration_ns) for e in waits), abs=2 * len(waits)))
+            == pytest.approx(totals((e.thread[:4], e.duration_ns) for e in waits),
+                             abs=2 * len(waits)))
     assert all(sample.frames[-1][0] in ("Assorted.main", "java.lang.Thread.run")
                for sample in profile.samples)
     if name == "pprof":
@@ -77,19 +80,21 @@ def test_lock_waits_by_thread(export, truth, jdk_recording, name):
 @each_format
 def test_allocations_in_bytes_with_their_class(export, truth, jdk_recording, name):
     profile = export(name, jdk_recording, "--profile", "alloc")
-    sizes = {"jdk.ObjectAllocationInNewTLAB": "tlabSize", "jdk.ObjectAllocationOutsideTLAB": "allocationSize"}
+    sizes = {"jdk.ObjectAllocationInNewTLAB": "tlabSize",
+             "jdk.ObjectAllocationOutsideTLAB": "allocationSize"}
     arrays = sum(int(re.search(sizes[e.type] + r"=(\d+)", e.fields)[1])
                  for e in truth(jdk_recording, *sizes) if "name=[J," in e.fields)
     assert profile.unit == "bytes"
-    assert totals((sample.frames[0][0], sample.weight) for sample in profile.samples)["long[]"] == arrays > 0
+    by_leaf = totals((sample.frames[0][0], sample.weight) for sample in profile.samples)
+    assert by_leaf["long[]"] == arrays > 0
     if name == "pprof":
         assert list(profile.facts["totals"]) == ["alloc_objects", "alloc_space"]
 
 
 def test_pprof_lists_the_source(ijen, our_recording, tmp_path):
     ijen("convert", our_recording, "-f", tmp_path / "cpu.pb.gz")
-    listing = foreign.go_pprof("-list", "Assorted.spin", "-source_path", machine.ROOT / "tests/workloads",
-                               tmp_path / "cpu.pb.gz")
+    listing = foreign.go_pprof("-list", "Assorted.spin", "-source_path",
+                               machine.ROOT / "tests/workloads", tmp_path / "cpu.pb.gz")
     assert re.search(r"\dm?s +\d+: +(for \(|sum = )", listing)
 
 
@@ -109,7 +114,8 @@ def test_otlp_has_the_field_numbers_of_its_version(ijen):
 @pytest.mark.parametrize("name", EXTENSIONS)
 def test_hostile_names_stay_text(ijen, export, jdk_reads, tmp_path, name):
     source = tmp_path / 'a "title" \\ <b>.collapsed'
-    source.write_bytes('=cmd|"x";</script><script>\\u0000;tab\there \U0001F600;'.encode() + b"bad\xff\xc3 7\n")
+    source.write_bytes('=cmd|"x";</script><script>\\u0000;tab\there \U0001F600;'.encode()
+                       + b"bad\xff\xc3 7\n")
     names = ("bad\ufffd\ufffd", "tab\there \U0001F600", "</script><script>\\u0000", '=cmd|"x"')
     path = tmp_path / "out"
     ijen("convert", source, "-o", name, "-f", path)
@@ -137,7 +143,7 @@ def test_a_failure_harms_no_file(ijen, our_recording, tmp_path, name):
     assert path.read_bytes() == our_recording.read_bytes()
 
 
-@pytest.mark.parametrize("path", corpus_files("jfr") + corpus_files("collapsed") + corpus_files("pprof"))
+@pytest.mark.parametrize("path", CORPUS)
 def test_totals_of_the_corpus(ijen, export, expected, path):
     facts = expected(path)
     sampled = facts.get("events", {}).get(SAMPLE)
@@ -149,6 +155,7 @@ def test_totals_of_the_corpus(ijen, export, expected, path):
     if path.parent.name == "pprof":
         original = foreign.go_pprof("-top", "-nodefraction=0", "-unit=ns", "-symbolize=none", path)
         assert f"{list(counted.values())[-1]}" in original
+    total = list(counted.values())[-1]
     for profile in found.values():
         assert profile.unit == found["pprof"].unit
-        assert sum(s.weight for s in profile.samples) == pytest.approx(list(counted.values())[-1], abs=1)
+        assert sum(s.weight for s in profile.samples) == pytest.approx(total, abs=1)

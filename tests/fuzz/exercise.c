@@ -56,6 +56,9 @@ static struct selection choose_selection(uint64_t *dice) {
     case 3:
         selection.event = "*";
         break;
+    case 4:
+        selection.profile = roll(dice, 2) ? "wall" : "lock";
+        break;
     default:
         break;
     }
@@ -73,17 +76,19 @@ static void show(struct query *query, const struct view *view, uint64_t *dice, F
 }
 
 static void ask(struct query *query, uint64_t *dice, FILE *out) {
+    static const char *const FORMATS[] = {"collapsed",  "text",  "pprof", "otlp",
+                                          "speedscope", "trace", "jfr"};
     struct error err;
     size_t views = 1;
     while (VIEWS[views])
         views++;
     struct print_options options = {.is_json = roll(dice, 2), .limit = 10, .frames = 4};
-    size_t question = roll(dice, 8);
+    size_t question = roll(dice, 10);
     if (question < 4)
         show(query, question == 0 ? &view_tree : VIEWS[roll(dice, views)], dice, out);
-    else if (question < 6)
-        export_format_for(question == 4 ? "collapsed" : "text", NULL, &err)
-            ->write(&(struct export_job){query, out, .title = "fuzz"}, &err);
+    else if (question < 8)
+        export_format_for(FORMATS[roll(dice, COUNT_OF(FORMATS))], NULL, &err)
+            ->write(&(struct export_job){query, out, .title = "fuzz", .scrubs = true}, &err);
     else if (print_events(out, query, &options, &err))
         show(query, &view_methods, dice, out);
 }

@@ -13,6 +13,8 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 from support import machine
 
+PROTO_FOLDER = machine.ROOT / "src/schema/proto"
+
 # `frames` has the leaf first, each as (name, line).
 Sample = collections.namedtuple("Sample", "frames weight labels")
 Profile = collections.namedtuple("Profile", "unit samples facts")
@@ -39,10 +41,11 @@ def go_pprof(*arguments, text=True):
 def pprof(path):
     """Go's pprof reads and validates the file; what is decoded here is the copy that it writes."""
     raw = gzip.decompress(go_pprof("-proto", "-addresses", path, text=False))
-    data = _message(machine.ROOT / "src/schema/proto", "pprof.proto", "pprof.Profile").FromString(raw)
+    data = _message(PROTO_FOLDER, "pprof.proto", "pprof.Profile").FromString(raw)
     text = data.string_table
     names = {function.id: text[function.name] for function in data.function}
-    frames = {place.id: (names[place.line[0].function_id], place.line[0].line) for place in data.location}
+    frames = {place.id: (names[place.line[0].function_id], place.line[0].line)
+              for place in data.location}
     samples = [Sample(tuple(frames[id] for id in sample.location_id), sample.value[-1],
                       {text[label.key]: text[label.str] or label.num for label in sample.label})
                for sample in data.sample]
@@ -58,7 +61,7 @@ def otlp(path):
     home = os.environ.get("OTEL_PROTO_HOME")
     definition = ((home, "opentelemetry/proto/profiles/v1development/profiles.proto",
                    "opentelemetry.proto.profiles.v1development.ProfilesData") if home
-                  else (machine.ROOT / "src/schema/proto", "otlp.proto", "otlp.ProfilesData"))
+                  else (PROTO_FOLDER, "otlp.proto", "otlp.ProfilesData"))
     data = _message(*definition).FromString(path.read_bytes())
     size = data.ByteSize()
     data.DiscardUnknownFields()
@@ -75,9 +78,10 @@ def otlp(path):
 
     def decode(sample):
         attributes = (tables.attribute_table[i] for i in sample.attribute_indices)
-        return Sample(tuple(frames[i - 1] for i in tables.stack_table[sample.stack_index].location_indices),
-                      *sample.values,
-                      {text[a.key_strindex]: a.value.string_value or a.value.int_value for a in attributes})
+        stack = tables.stack_table[sample.stack_index].location_indices
+        return Sample(tuple(frames[i - 1] for i in stack), *sample.values,
+                      {text[each.key_strindex]: each.value.string_value or each.value.int_value
+                       for each in attributes})
     return Profile(text[profile.sample_type.unit_strindex], [decode(s) for s in profile.samples],
                    dict(period=profile.period, start=profile.time_unix_nano,
                         duration=profile.duration_nano))
@@ -94,8 +98,8 @@ def _speedscope_schema():
 def speedscope(path):
     data = json.loads(path.read_bytes().decode())
     # The validator is slow, and the samples of a profile are all alike.
-    _speedscope_schema().validate(
-        {**data, "profiles": [{**each, "samples": each["samples"][:20]} for each in data["profiles"]]})
+    shortened = [{**each, "samples": each["samples"][:20]} for each in data["profiles"]]
+    _speedscope_schema().validate({**data, "profiles": shortened})
     frames = [(frame["name"], frame.get("line", 0)) for frame in data["shared"]["frames"]]
     samples = [Sample(tuple(frames[i] for i in reversed(stack)), weight, {"profile": each["name"]})
                for each in data["profiles"]
@@ -123,7 +127,8 @@ class Trace:
                 self.counters[name].append((time, *record["args"].values()))
             elif phase in "Xi":
                 end = time + int(record.get("dur", 0) * 1000)
-                self.events.append(Slice(lanes[lane], name, record["cat"], time, end, record["args"], ()))
+                self.events.append(
+                    Slice(lanes[lane], name, record["cat"], time, end, record["args"], ()))
                 spans[lane] += [(time, -end)] * (phase == "X")
             else:
                 assert time >= latest.get(lane, 0)
@@ -134,8 +139,8 @@ class Trace:
                 frames = tuple(frame for frame, _ in reversed(open_slices[lane]))
                 opened, start = open_slices[lane].pop()
                 assert opened == name
-                self.stacks.append(Slice(lanes[lane], name, record["cat"], start, time, record["args"],
-                                         frames))
+                self.stacks.append(
+                    Slice(lanes[lane], name, record["cat"], start, time, record["args"], frames))
         assert not any(open_slices.values())
         for on_lane in spans.values():
             ends = []

@@ -12,7 +12,8 @@ Event = collections.namedtuple("Event", "type type_id time_ns duration_ns thread
 class JdkReader:
     def __init__(self, jdk, classes):
         self.jdk, self.classes = jdk, classes
-        subprocess.run([jdk.javac, "-d", classes, ROOT / "tests/exports/ListEvents.java"], check=True)
+        subprocess.run([jdk.javac, "-d", classes, ROOT / "tests/exports/ListEvents.java"],
+                       check=True)
 
     def __call__(self, path, *types):
         done = subprocess.run([self.jdk.java, "-XX:TieredStopAtLevel=1", "-cp", self.classes,
