@@ -41,7 +41,8 @@ def test_a_native_thread_is_found_and_accounted_for(ijen, any_jdk, start_jvm, ki
     """The deaf one blocks every signal, so its time can be counted but not placed."""
     jvm, path = samples.record(ijen, start_jvm, any_jdk, "interval=1ms", "Threads", kind)
     stacks = samples.on("stranger", samples.read(path))
-    assert samples.total(stacks) * MS == pytest.approx(samples.printed(jvm, "truth")[kind], rel=0.05)
+    used_ns = samples.printed(jvm, "truth")[kind]
+    assert samples.total(stacks) * MS == pytest.approx(used_ns, rel=0.05)
     where = "crossing_inner" if kind == "stranger" else "[not sampled]"
     assert samples.total(samples.within(where, stacks)) > 0.7 * samples.total(stacks)
 

@@ -1,5 +1,5 @@
 /* Linked into a copy of the agent whose reads go through peek_hook. It walks each sample once more,
- * knowing nothing, and saves what that read in the file named by IJEN_CAPTURE. */
+ * knowing nothing, and saves what that read in the file `capture`. */
 #include "capture.h"
 
 #include <fcntl.h>
@@ -36,7 +36,7 @@ static void capture(const struct walk_world *world, const struct registers *regi
     struct error err;
     struct stack stack = {sites_create(&err), &scratch, ids, 0, CAPTURE_MAX_IDS};
     if (!fd) {
-        fd = open(getenv("IJEN_CAPTURE"), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+        fd = open("capture", O_WRONLY | O_CREAT | O_TRUNC, 0600);
         lseek(fd, sizeof *world, SEEK_SET);
     }
     read_count = 0;

@@ -94,7 +94,7 @@ int main(int argc, char **argv) {
         bool equal = stack.end == saved.end && stack.count == saved.id_count &&
                      memcmp(stack.ids, ids, stack.count * sizeof *ids) == 0;
         ++*(equal ? &same : &different);
-        for (long round = strtol(argv[2], NULL, 10); round > 0; round--)
+        for (long round = strtol(argv[2], NULL, 10); round > 0 && saved.read_count > 0; round--)
             walk_damaged(&saved, sites, ends);
         sites_destroy(sites);
     }

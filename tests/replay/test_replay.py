@@ -13,7 +13,7 @@ TOOLS = machine.BUILD / "tools"
 def capture_and_replay(jdk, start_jvm, tmp_path, seconds, rounds):
     agent = f"-agentpath:{TOOLS / 'libcapture.so'}=start,event=ctimer,interval=20ms,file=run.jfr"
     jvm = start_jvm(jdk, "Stacks", seconds, "exceptions", "handles", "intrinsics", "jni", "javac",
-                    options=[agent], env={"IJEN_CAPTURE": str(tmp_path / "capture")})
+                    options=[agent])
     assert jvm.wait() == 0, jvm.stderr
     replay = subprocess.run([TOOLS / "replay", tmp_path / "capture", str(rounds)],
                             capture_output=True, text=True, timeout=10 * rounds)

@@ -72,7 +72,8 @@ def test_a_class_never_gets_the_name_of_an_unloaded_one(ijen, jdk, start_jvm, tm
     jvm = start_jvm(jdk, "Churn", options=[agent, "-Xmx32m", counters])
     control.wait_until(lambda: unloaded(jvm) > 60, "classes to be unloaded", timeout=60)
     ijen("stop", jvm.pid)
-    pairs = {(frame.name.split(".")[0], stack.thread) for stack in samples.read(tmp_path / "run.jfr")
+    stacks = samples.read(tmp_path / "run.jfr")
+    pairs = {(frame.name.split(".")[0], stack.thread) for stack in stacks
              for frame in stack.frames if frame.name.startswith("Churn$Class")
              and stack.thread != "churner"}
     assert len(pairs) > 50

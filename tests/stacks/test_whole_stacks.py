@@ -7,7 +7,7 @@ import pytest
 from support import machine, samples
 
 INTERVAL_NS = 250_000
-JOBS = ["megamorphic", "recursion", "exceptions", "handles", "garbage", "intrinsics", "jni", "javac"]
+JOBS = "megamorphic recursion exceptions handles garbage intrinsics jni javac".split()
 NATIVE_ROOTS = re.compile(r"_*clone3?|libc\.so\.6\+0x[0-9a-f]+")
 # Who may call whom, among the methods of the workloads.
 CALLERS = {
@@ -123,8 +123,8 @@ def test_other_modes_of_the_jvm(ijen, jdk, start_jvm, option):
 
 
 def test_a_stack_past_the_limit_says_so(ijen, any_jdk, start_jvm):
-    _, path = samples.record(ijen, start_jvm, any_jdk, "interval=1ms,jstackdepth=100", "Stacks", 0.3,
-                             "recursion")
+    _, path = samples.record(ijen, start_jvm, any_jdk, "interval=1ms,jstackdepth=100", "Stacks",
+                             0.3, "recursion")
     deep = samples.within("Jobs.bottom", samples.read(path))
     assert {stack.frames[0].name for stack in deep} == {"[truncated]"}
     assert ijen.quality(path)["walk_too_deep"] >= samples.total(deep)

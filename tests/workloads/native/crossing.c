@@ -20,10 +20,12 @@ __attribute__((noinline)) static uint64_t crossing_outer(uint64_t x) {
 }
 
 JNIEXPORT jlong JNICALL Java_Native_spinInC(JNIEnv *jni, jclass owner, jlong x) {
+    (void)jni, (void)owner;
     return (jlong)(crossing_outer((uint64_t)x) >> 1);
 }
 
 JNIEXPORT jlong JNICALL Java_Native_trivial(JNIEnv *jni, jclass owner, jlong x) {
+    (void)jni, (void)owner;
     return x & 1;
 }
 
@@ -34,6 +36,7 @@ JNIEXPORT jlong JNICALL Java_Native_callBack(JNIEnv *jni, jclass owner, jlong x)
 }
 
 JNIEXPORT jlong JNICALL Java_Native_readZeros(JNIEnv *jni, jclass owner) {
+    (void)jni, (void)owner;
     static char zeros[4 << 20];
     int fd = open("/dev/zero", O_RDONLY | O_CLOEXEC);
     jlong total = 0;
@@ -59,6 +62,7 @@ static void *crossing_stranger(void *cpu_ns) {
 
 JNIEXPORT jlong JNICALL Java_Native_runStranger(JNIEnv *jni, jclass owner, jlong cpu_ns,
                                                 jboolean block_signals) {
+    (void)jni, (void)owner;
     sigset_t blocked;
     sigset_t before;
     (block_signals ? sigfillset : sigemptyset)(&blocked);

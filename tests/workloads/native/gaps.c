@@ -49,7 +49,10 @@ static void timed_handler(int number, siginfo_t *info, void *context) {
     }
 }
 
-int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+int wrap_sigaction(int number, const struct sigaction *action,
+                   struct sigaction *old) __asm__("sigaction");
+
+int wrap_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
     int (*next)(int, const struct sigaction *, struct sigaction *);
     *(void **)&next = dlsym(RTLD_NEXT, "sigaction");
     if (number != SIGNALS[0] && number != SIGNALS[1] && number != SIGNALS[2])
@@ -68,12 +71,15 @@ int sigaction(int number, const struct sigaction *action, struct sigaction *old)
     return result;
 }
 
-static void do_nothing(int number, siginfo_t *info, void *context) {}
+static void do_nothing(int number, siginfo_t *info, void *context) {
+    (void)number, (void)info, (void)context;
+}
 
 /* The least that a perf-driven profiler can cost: a signal to a handler that does nothing. */
 JNIEXPORT jboolean JNICALL Java_Gaps_startEmptyHandler(JNIEnv *jni, jclass owner, jlong interval) {
+    (void)jni, (void)owner;
     struct sigaction action = {.sa_sigaction = do_nothing, .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigaction(SIGNALS[0], &action, NULL);
+    wrap_sigaction(SIGNALS[0], &action, NULL);
     struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
                                     .size = sizeof event,
                                     .config = PERF_COUNT_SW_TASK_CLOCK,
@@ -91,6 +97,7 @@ static int ascending(const void *a, const void *b) {
 
 /* Notes each gap in which exactly one handler ran. */
 JNIEXPORT jlong JNICALL Java_Gaps_spin(JNIEnv *jni, jclass owner, jlong duration_ns) {
+    (void)jni, (void)owner;
     int seen = own_calls;
     int64_t earlier = now_ns();
     for (int64_t last = earlier, end = last + duration_ns; last < end;) {
@@ -108,6 +115,7 @@ JNIEXPORT jlong JNICALL Java_Gaps_spin(JNIEnv *jni, jclass owner, jlong duration
 }
 
 JNIEXPORT void JNICALL Java_Gaps_reset(JNIEnv *jni, jclass owner) {
+    (void)jni, (void)owner;
     static int64_t gaps[3][MAX_GAPS];
     for (size_t i = 0; i < 3; i++) {
         signals[SIGNALS[i]].calls = signals[SIGNALS[i]].handler_ns = 0;
@@ -117,6 +125,7 @@ JNIEXPORT void JNICALL Java_Gaps_reset(JNIEnv *jni, jclass owner) {
 }
 
 JNIEXPORT jlong JNICALL Java_Gaps_meanGap(JNIEnv *jni, jclass owner, jint which) {
+    (void)jni, (void)owner;
     int64_t *gaps = signals[SIGNALS[which]].gaps;
     size_t count = signals[SIGNALS[which]].gap_count;
     qsort(gaps, count, sizeof *gaps, ascending);
@@ -129,6 +138,7 @@ JNIEXPORT jlong JNICALL Java_Gaps_meanGap(JNIEnv *jni, jclass owner, jint which)
 }
 
 JNIEXPORT jlong JNICALL Java_Gaps_meanHandlerTime(JNIEnv *jni, jclass owner, jint which) {
+    (void)jni, (void)owner;
     int64_t calls = signals[SIGNALS[which]].calls;
     return calls ? signals[SIGNALS[which]].handler_ns / calls : 0;
 }
