@@ -5,7 +5,7 @@
 #include <sys/auxv.h>
 
 /* The list can be relinked under us; a bound keeps a cycle from hanging the handler. */
-enum { MAX_LIBRARIES = 8192, MAX_SEGMENTS = 64, ELF_MAGIC = 0x464c457f };
+enum { MAX_LIBRARIES = 8192, MAX_SEGMENTS = 64, PAGE = 4096, ELF_MAGIC = 0x464c457f };
 
 static bool contains(const struct library *library, uintptr_t address) {
     return address >= library->code_start && address < library->code_end;
@@ -27,18 +27,23 @@ static void read_segments(struct library *library, uintptr_t headers, size_t cou
 
 static bool search_link_map(uintptr_t link, uintptr_t address, struct library *out) {
     struct library found = {0};
+    uintptr_t dynamic = 0;
     for (size_t i = 0; link && i < MAX_LIBRARIES; i++) {
         uintptr_t base = peek_word(link + offsetof(struct link_map, l_addr));
         if (base <= address && base > found.base) {
             found.base = base;
+            dynamic = peek_word(link + offsetof(struct link_map, l_ld));
             found.path = peek_word(link + offsetof(struct link_map, l_name));
         }
         link = peek_word(link + offsetof(struct link_map, l_next));
     }
     if (!found.base || peek_u32(found.base) != ELF_MAGIC)
         return false;
-    read_segments(&found, found.base + peek_word(found.base + offsetof(Elf64_Ehdr, e_phoff)),
-                  peek_u16(found.base + offsetof(Elf64_Ehdr, e_phnum)));
+    /* Linkers put the program headers in the first page. Old versions of patchelf move them to a
+     * new segment, in front of the dynamic section. */
+    uintptr_t offset = peek_word(found.base + offsetof(Elf64_Ehdr, e_phoff));
+    size_t count = peek_u16(found.base + offsetof(Elf64_Ehdr, e_phnum));
+    read_segments(&found, offset < PAGE ? found.base + offset : dynamic / PAGE * PAGE, count);
     if (!contains(&found, address))
         return false;
     *out = found;
@@ -55,21 +60,35 @@ bool libraries_find(const struct libraries *libraries, uintptr_t address, struct
     return search_link_map(libraries->link_map, address, out);
 }
 
+struct census {
+    struct libraries *libraries;
+    uintptr_t addresses[LIBRARY_RESIDENT_COUNT];
+};
+
+static int note_resident(struct dl_phdr_info *info, size_t size, void *context) {
+    (void)size;
+    const struct census *census = context;
+    struct library library = {
+        .base = info->dlpi_addr, .path = (uintptr_t)info->dlpi_name, .resident = true};
+    read_segments(&library, (uintptr_t)info->dlpi_phdr, info->dlpi_phnum);
+    for (size_t i = 0; i < LIBRARY_RESIDENT_COUNT; i++) {
+        if (contains(&library, census->addresses[i]))
+            census->libraries->resident[i] = library;
+    }
+    return 0;
+}
+
 void libraries_init(struct libraries *libraries, uintptr_t libjvm_address) {
     *libraries = (struct libraries){0};
     struct link_map *program = NULL;
     void *handle = dlopen(NULL, RTLD_LAZY);
-    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &program) != 0)
-        return;
-    libraries->link_map = (uintptr_t)program;
-    /* A program that is not position-independent has base 0, and no ELF header there. */
-    libraries->resident[LIBRARY_PROGRAM] =
-        (struct library){.base = program->l_addr, .path = (uintptr_t)program->l_name};
-    read_segments(&libraries->resident[LIBRARY_PROGRAM], getauxval(AT_PHDR), getauxval(AT_PHNUM));
-    search_link_map(libraries->link_map, libjvm_address, &libraries->resident[LIBRARY_JVM]);
-    search_link_map(libraries->link_map, (uintptr_t)getauxval, &libraries->resident[LIBRARY_C]);
-    for (size_t i = 0; i < LIBRARY_RESIDENT_COUNT; i++)
-        libraries->resident[i].resident = true;
+    if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &program) == 0)
+        libraries->link_map = (uintptr_t)program;
+    struct census census = {libraries,
+                            {[LIBRARY_PROGRAM] = getauxval(AT_ENTRY),
+                             [LIBRARY_JVM] = libjvm_address,
+                             [LIBRARY_C] = (uintptr_t)getauxval}};
+    dl_iterate_phdr(note_resident, &census);
 }
 
 static int read_unload_count(struct dl_phdr_info *info, size_t size, void *count) {

@@ -76,10 +76,10 @@ static void make_exact(struct recording *recording, struct walk_world *world,
     quality_level(&recording->quality, "attach_pause_ns", precision.pause_ns);
     quality_level(&recording->quality, "attach_warm_up_ns", clock_now_ns() - start_ns);
     if (!settled)
-        quality_note(&recording->quality, "warning",
-                     "the JVM was still compiling its code again when sampling began, so the "
-                     "compilers and unoptimised code weigh more than usual; a second recording "
-                     "will not have this");
+        quality_note(
+            &recording->quality, "warning",
+            "the JVM was still compiling its code again when sampling began, so the "
+            "compilers and unoptimised code weigh more than usual; record again once it is warm");
 }
 
 static bool choose_sources(struct recording *recording, struct error *err) {
