@@ -34,7 +34,7 @@ bool perf_event_open(const struct perf_event_request *request, struct perf_event
         page = mmap(NULL, PERF_EVENT_MEMORY_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (page == MAP_FAILED) {
         int cause = errno;
-        close(fd);
+        syscall(SYS_close, fd);
         errno = cause;
         return false;
     }
@@ -42,12 +42,7 @@ bool perf_event_open(const struct perf_event_request *request, struct perf_event
     return true;
 }
 
-void perf_event_enable(const struct perf_event *event, bool once) {
-    ioctl(event->fd, once ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, once ? 1 : 0);
-}
-
-void perf_event_go_on(const struct perf_event *event, uint64_t period) {
-    ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
+void perf_event_enable(const struct perf_event *event) {
     ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 

@@ -22,11 +22,10 @@ struct perf_event_request {
 };
 
 /* Opens it switched off. Sets errno on failure. */
-MUST_CHECK bool perf_event_open(const struct perf_event_request *request, struct perf_event *out);
+SIGNAL_SAFE MUST_CHECK bool perf_event_open(const struct perf_event_request *request,
+                                            struct perf_event *out);
 
-/* With `once`, it switches itself off at the first sample, until perf_event_go_on. */
-void perf_event_enable(const struct perf_event *event, bool once);
-SIGNAL_SAFE void perf_event_go_on(const struct perf_event *event, uint64_t period);
+SIGNAL_SAFE void perf_event_enable(const struct perf_event *event);
 
 SIGNAL_SAFE void perf_event_close(struct perf_event *event);
 

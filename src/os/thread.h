@@ -15,7 +15,7 @@ SIGNAL_SAFE static inline clockid_t thread_cpu_clock(int tid) {
 }
 
 /* -1 when the thread has ended. */
-static inline int64_t thread_cpu_ns(int tid) {
+SIGNAL_SAFE static inline int64_t thread_cpu_ns(int tid) {
     return clock_read_ns(thread_cpu_clock(tid));
 }
 

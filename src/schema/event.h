@@ -39,7 +39,7 @@ struct event_type {
     const char *label;
     const char *category;
     /* The profile that it feeds. Such an event is a sample: before its own fields it has
-     * sampledThread, stackTrace, state, context, coarse and repeated. */
+     * the header that docs/format.md describes. */
     const char *profile;
     struct {
         const struct event_field *items;

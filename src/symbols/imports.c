@@ -1,43 +1,51 @@
 #include "symbols/imports.h"
 
+#include "base/buffer.h"
 #include "os/arch.h"
 
 #include <dlfcn.h>
 #include <link.h>
+#include <linux/futex.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct object {
-    uintptr_t wanted;
     uintptr_t base;
+    uintptr_t start;
     uintptr_t end;
     const Elf64_Dyn *dynamic;
-    uintptr_t read_only_start; /* The part that the linker protects after relocating it. */
-    uintptr_t read_only_end;
 };
 
-static int find_object(struct dl_phdr_info *info, size_t size, void *context) {
+struct redirection {
+    const char *name;
+    uintptr_t original;
+    uintptr_t replacement;
+    uint64_t loads;
+    struct buffer objects; /* Each is followed by its path. */
+};
+
+static int list_object(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
-    struct object *result = context;
-    struct object object = {.wanted = result->wanted, .base = info->dlpi_addr};
-    bool found = false;
+    struct redirection *job = context;
+    if (job->objects.size == 0 && job->loads == info->dlpi_adds)
+        return 1;
+    job->loads = info->dlpi_adds;
+    struct object object = {.base = info->dlpi_addr, .start = UINTPTR_MAX};
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_LOAD) {
-            found |= object.wanted - start < segment->p_memsz;
-            object.end = start + segment->p_memsz;
+            object.start = min_u64(object.start, start);
+            object.end = max_u64(object.end, start + segment->p_memsz);
         } else if (segment->p_type == PT_DYNAMIC) {
             object.dynamic = (const Elf64_Dyn *)start;
-        } else if (segment->p_type == PT_GNU_RELRO) {
-            object.read_only_start = start;
-            object.read_only_end = start + segment->p_memsz;
         }
     }
-    if (found)
-        *result = object;
-    return found;
+    buffer_append(&job->objects, &object, sizeof object);
+    buffer_append(&job->objects, info->dlpi_name, strlen(info->dlpi_name) + 1);
+    return 0;
 }
 
 static uintptr_t dynamic_value(const struct object *object, int64_t tag) {
@@ -54,47 +62,68 @@ static const void *dynamic_pointer(const struct object *object, int64_t tag) {
     return (const void *)(value && value < object->base ? object->base + value : value);
 }
 
-static bool write_slot(const struct object *object, _Atomic uintptr_t *slot, uintptr_t value) {
-    uintptr_t page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
-    uintptr_t page = (uintptr_t)slot / page_size * page_size;
-    /* The linker rounds both ends down, so a last partial page stays writable. */
-    bool protected =
-        (uintptr_t)slot >= object->read_only_start && page + page_size <= object->read_only_end;
-    if (protected && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0)
-        return false;
-    /* The page stays writable: other agents patch this table too, and may have opened it already.
-     */
-    atomic_store(slot, value);
-    return true;
+/* Has the kernel add 0 to it, which fails rather than faults. */
+static bool is_writable(const void *word) {
+    uint32_t unused = 0;
+    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, NULL, word,
+                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
-bool imports_redirect(uintptr_t address_in_library, const char *name, uintptr_t replacement,
-                      _Atomic uintptr_t *original) {
+/* The page is left as it was found: the linker may have protected it, or another agent opened it.
+ */
+static void write_slot(_Atomic uintptr_t *slot, uintptr_t value) {
+    uintptr_t page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
+    void *page = (void *)((uintptr_t)slot / page_size * page_size);
+    bool protected = !is_writable((const void *)slot);
+    if (protected && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0)
+        return;
+    atomic_store(slot, value);
+    if (protected)
+        mprotect(page, page_size, PROT_READ);
+}
+
+static void redirect_in(const struct object *object, const struct redirection *job) {
     static const int64_t TABLES[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-    struct object object = {.wanted = address_in_library};
-    if (!dl_iterate_phdr(find_object, &object) || !object.dynamic)
-        return false;
-    const Elf64_Sym *symbols = dynamic_pointer(&object, DT_SYMTAB);
-    const char *names = dynamic_pointer(&object, DT_STRTAB);
-    bool redirected = false;
+    const Elf64_Sym *symbols = dynamic_pointer(object, DT_SYMTAB);
+    const char *names = dynamic_pointer(object, DT_STRTAB);
     for (size_t t = 0; t < COUNT_OF(TABLES); t++) {
-        const Elf64_Rela *table = dynamic_pointer(&object, TABLES[t][0]);
-        size_t count = dynamic_value(&object, TABLES[t][1]) / sizeof *table;
-        for (size_t i = 0; i < count; i++) {
+        const Elf64_Rela *table = dynamic_pointer(object, TABLES[t][0]);
+        size_t count = dynamic_value(object, TABLES[t][1]) / sizeof *table;
+        /* The relative ones come first, and name nothing. */
+        for (size_t i = TABLES[t][0] == DT_RELA ? dynamic_value(object, DT_RELACOUNT) : 0;
+             i < count; i++) {
             uint64_t type = ELF64_R_TYPE(table[i].r_info);
+            const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
             if ((type != ARCH_RELOCATION_CALL && type != ARCH_RELOCATION_ADDRESS) ||
-                strcmp(names + symbols[ELF64_R_SYM(table[i].r_info)].st_name, name) != 0)
+                symbol->st_shndx != SHN_UNDEF || strcmp(names + symbol->st_name, job->name) != 0)
                 continue;
-            _Atomic uintptr_t *slot = (void *)(object.base + table[i].r_offset);
-            /* A slot that is still lazy leads to the resolver, which would overwrite ours. */
-            uintptr_t target = *slot;
-            if (target >= object.base && target < object.end)
-                target = (uintptr_t)dlsym(RTLD_DEFAULT, name);
-            if (!target || target == replacement)
-                continue;
-            *original = target;
-            redirected |= write_slot(&object, slot, replacement);
+            /* A slot that is still lazy points into its own library. */
+            _Atomic uintptr_t *slot = (void *)(object->base + table[i].r_offset);
+            if (*slot == job->original || (*slot >= object->start && *slot < object->end))
+                write_slot(slot, job->replacement);
         }
     }
-    return redirected;
+}
+
+void imports_redirect(const char *name, uintptr_t original, uintptr_t replacement,
+                      uint64_t *loads) {
+    struct redirection job = {name, original, replacement, *loads};
+    dl_iterate_phdr(list_object, &job);
+    *loads = job.loads;
+    for (size_t at = 0; at < job.objects.size && !job.objects.failed;) {
+        struct object object;
+        memcpy(&object, job.objects.data + at, sizeof object);
+        const char *path = (const char *)job.objects.data + at + sizeof object;
+        at += sizeof object + strlen(path) + 1;
+        /* Opening it waits until it is relocated, and keeps it from being unloaded meanwhile. */
+        void *handle = dlopen(path[0] ? path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+        struct link_map *loaded = NULL;
+        if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &loaded) == 0 && object.dynamic &&
+            loaded->l_ld == object.dynamic && loaded->l_addr == object.base &&
+            (replacement < object.start || replacement >= object.end))
+            redirect_in(&object, &job);
+        if (handle)
+            dlclose(handle);
+    }
+    buffer_free(&job.objects);
 }

@@ -1,15 +1,14 @@
-/* Redirects a loaded library's calls to a function that it imports. */
+/* Redirects the loaded libraries' calls to a function that they import. */
 #ifndef IJEN_SYMBOLS_IMPORTS_H
 #define IJEN_SYMBOLS_IMPORTS_H
 
 #include "base/base.h"
 
-/* Points the library's import of `name` at `replacement`, for good: a call may be under way at any
- * later time, so a replacement turns inert rather than being taken out. *original is set first, to
- * what the library called before. The library must be fully loaded and stay so.
+/* Points each import of `name` that leads to `original` at `replacement`, for good: a call may be
+ * under way at any later time, so a replacement turns inert rather than being taken out. An import
+ * that somebody else has redirected is left alone, and so is the replacement's own library.
  *
- * False when the library has no such import, or its table cannot be made writable. */
-MUST_CHECK bool imports_redirect(uintptr_t address_in_library, const char *name,
-                                 uintptr_t replacement, _Atomic uintptr_t *original);
+ * *loads starts as 0, and lets a later call return at once unless a library was loaded since. */
+void imports_redirect(const char *name, uintptr_t original, uintptr_t replacement, uint64_t *loads);
 
 #endif

@@ -5,7 +5,13 @@
 #include <sys/auxv.h>
 
 /* The list can be relinked under us; a bound keeps a cycle from hanging the handler. */
-enum { MAX_LIBRARIES = 8192, MAX_SEGMENTS = 64, PAGE = 4096, ELF_MAGIC = 0x464c457f };
+enum {
+    MAX_LIBRARIES = 8192,
+    MAX_SEGMENTS = 64,
+    PAGE = 4096,
+    MAX_MOVED_PAGES = 16,
+    ELF_MAGIC = 0x464c457f
+};
 
 static bool contains(const struct library *library, uintptr_t address) {
     return address >= library->code_start && address < library->code_end;
@@ -18,11 +24,25 @@ static void read_segments(struct library *library, uintptr_t headers, size_t cou
         uintptr_t start = library->base + peek_word(header + offsetof(Elf64_Phdr, p_vaddr));
         if (type == PT_GNU_EH_FRAME) {
             library->unwind_table = start;
+        } else if (type == PT_NOTE &&
+                   peek_u32(start + offsetof(Elf64_Nhdr, n_type)) == NT_GNU_BUILD_ID) {
+            library->build_id = start;
         } else if (type == PT_LOAD && peek_u32(header + offsetof(Elf64_Phdr, p_flags)) & PF_X) {
             library->code_start = library->code_start ? library->code_start : start;
             library->code_end = start + peek_word(header + offsetof(Elf64_Phdr, p_memsz));
         }
     }
+}
+
+static bool lists_dynamic(const struct library *library, uintptr_t headers, size_t count,
+                          uintptr_t dynamic) {
+    for (size_t i = 0; i < count && i < MAX_SEGMENTS && peek_u32(headers); i++) {
+        uintptr_t header = headers + i * sizeof(Elf64_Phdr);
+        if (peek_u32(header) == PT_DYNAMIC &&
+            library->base + peek_word(header + offsetof(Elf64_Phdr, p_vaddr)) == dynamic)
+            return true;
+    }
+    return false;
 }
 
 static bool search_link_map(uintptr_t link, uintptr_t address, struct library *out) {
@@ -40,10 +60,17 @@ static bool search_link_map(uintptr_t link, uintptr_t address, struct library *o
     if (!found.base || peek_u32(found.base) != ELF_MAGIC)
         return false;
     /* Linkers put the program headers in the first page. Old versions of patchelf move them to a
-     * new segment, in front of the dynamic section. */
+     * new segment at the end, with the dynamic section or soon after it. */
     uintptr_t offset = peek_word(found.base + offsetof(Elf64_Ehdr, e_phoff));
     size_t count = peek_u16(found.base + offsetof(Elf64_Ehdr, e_phnum));
-    read_segments(&found, offset < PAGE ? found.base + offset : dynamic / PAGE * PAGE, count);
+    uintptr_t headers = offset < PAGE ? found.base + offset : dynamic / PAGE * PAGE;
+    for (size_t i = 0;
+         offset >= PAGE && i < MAX_MOVED_PAGES && !lists_dynamic(&found, headers, count, dynamic);
+         i++)
+        headers += PAGE;
+    if (offset >= PAGE && !lists_dynamic(&found, headers, count, dynamic))
+        return false;
+    read_segments(&found, headers, count);
     if (!contains(&found, address))
         return false;
     *out = found;

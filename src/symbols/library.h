@@ -12,6 +12,7 @@ struct library {
     uintptr_t code_start;
     uintptr_t code_end;
     uintptr_t unwind_table; /* .eh_frame_hdr, or 0. */
+    uintptr_t build_id;     /* Its note, or 0. */
     bool resident;
     uintptr_t path; /* A C string; empty for the main program. */
 };

@@ -4,6 +4,7 @@
 enum {
     MAX_PATH_BYTES = 4096,
     TABLE_COUNT_OFFSET = 8, /* The number of entries in .eh_frame_hdr, after its version byte. */
+    BUILD_ID_OFFSET = 16,   /* The id in its note, after the sizes, the type and "GNU". */
     /* How far from the address to follow code that belongs to no library. */
     FOREIGN_CODE_REACH = 1 << 16,
 };
@@ -78,10 +79,13 @@ enum walk_end step_native(struct walker *walker) {
     if (!rule.site)
         return WALK_NO_ROOM;
     walker_add(walker, rule.site);
-    if (library.unwind_table) {
-        rule.guard_address = library.unwind_table + TABLE_COUNT_OFFSET;
+    /* Another library may take this one's place. The recorder clears the cache soon after that. */
+    uintptr_t mark = library.build_id ? library.build_id : library.unwind_table;
+    if (mark) {
+        uint8_t offset = library.build_id ? BUILD_ID_OFFSET : TABLE_COUNT_OFFSET;
+        rule.guard_address = mark + offset;
         rule.guard_value = peek_u32(rule.guard_address);
-        rule.guard_back = TABLE_COUNT_OFFSET / 4;
+        rule.guard_back = offset / 4;
     }
     if (found.answer == EH_FRAME_UNKNOWN) {
         struct blob code = {.code_start = library.code_start, .code_end = library.code_end};

@@ -37,8 +37,8 @@ def test_threads_briefer_than_the_interval_get_their_share(ijen, any_jdk, start_
 
 
 @pytest.mark.parametrize("kind", ["stranger", "deaf"])
-def test_a_native_thread_is_found_and_accounted_for(ijen, any_jdk, start_jvm, kind):
-    """The deaf one blocks every signal, so its time can be counted but not placed."""
+def test_a_native_librarys_threads_are_accounted_for(ijen, any_jdk, start_jvm, kind):
+    """Deaf ones block every signal, so their time can be counted but not placed."""
     jvm, path = samples.record(ijen, start_jvm, any_jdk, "interval=1ms", "Threads", kind)
     stacks = samples.on("stranger", samples.read(path))
     used_ns = samples.printed(jvm, "truth")[kind]

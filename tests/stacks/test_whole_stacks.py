@@ -1,6 +1,8 @@
 """Stacks reach their thread's root, and have the frames that the source code says they must."""
 
+import os
 import re
+import subprocess
 
 import pytest
 
@@ -137,3 +139,14 @@ def test_virtual_threads_reach_their_carrier(ijen, jdk, start_jvm):
     carried = samples.within("java.util.concurrent.ForkJoinWorkerThread.run", stacks)
     assert samples.total(carried) >= 0.999 * samples.total(stacks) > 0
     assert samples.within("[frozen frames]", stacks)
+
+
+@pytest.mark.soak
+def test_async_profilers_converter_reads_every_sample(ijen, any_jdk, start_jvm, tmp_path):
+    if "ASPROF_HOME" not in os.environ:
+        pytest.skip("needs ASPROF_HOME")
+    _, path = samples.record(ijen, start_jvm, any_jdk, "interval=1ms", "Stacks", 0.5, "jni")
+    subprocess.run([os.environ["ASPROF_HOME"] + "/bin/jfrconv", "-o", "collapsed", path,
+                    tmp_path / "stacks"], check=True, capture_output=True)
+    lines = (tmp_path / "stacks").read_text().splitlines()
+    assert sum(int(line.split()[-1]) for line in lines) == samples.total(samples.read(path))

@@ -17,6 +17,10 @@ final class Native {
     /** Runs a thread that the JVM knows nothing of, and returns the CPU time that it used. */
     static native long runStranger(long cpuNs, boolean blockSignals);
 
+    static native boolean runOnSmallStack();
+
+    static native long takeUrgentSignal();
+
     static long calledFromC(long x) {
         return Jobs.bottom(x);
     }

@@ -1,4 +1,5 @@
 import java.io.File;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -6,7 +7,11 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 
 /** Threads that are easy to miss. Each argument names a kind, and prints "truth KIND NUMBER". */
 public final class Threads {
@@ -32,6 +37,46 @@ public final class Threads {
             thread.join();
         }
         return total.get();
+    }
+
+    static long onStrangers(boolean deaf) throws InterruptedException {
+        Native.trivial(0);
+        Thread.sleep(1000); // A new library is noticed within a tick.
+        long total = 0;
+        for (int i = 0; i < 20; i++) {
+            total += Native.runStranger(50_000_000, deaf);
+        }
+        return total;
+    }
+
+    /**
+     * Holds 200 descriptors while many threads get busy, and counts how many it can hold in all.
+     */
+    static long mostDescriptors() throws IOException, InterruptedException {
+        List<FileInputStream> files = new ArrayList<>();
+        burn(1);
+        while (files.size() < 200) {
+            files.add(new FileInputStream("/dev/null"));
+        }
+        CountDownLatch busy = new CountDownLatch(40);
+        for (long i = busy.getCount(); i > 0; i--) {
+            Pace.start("busy", () -> {
+                burn(20_000_000);
+                busy.countDown();
+                LockSupport.parkNanos(60_000_000_000L);
+            });
+        }
+        busy.await();
+        try {
+            for (;;) {
+                files.add(new FileInputStream("/dev/null"));
+            }
+        } catch (IOException exhausted) {
+            for (FileInputStream file : files) {
+                file.close();
+            }
+            return files.size();
+        }
     }
 
     /** Touches each page of a new mapping once. */
@@ -70,9 +115,16 @@ public final class Threads {
             case "renamed":
                 return onThreads("a \"quoted\" name \ud83d\ude80", 1, 300_000_000);
             case "stranger":
-                return Native.runStranger(1_000_000_000, false);
             case "deaf":
-                return Native.runStranger(1_000_000_000, true);
+                return onStrangers(kind.equals("deaf"));
+            case "smallStack":
+                return Native.runOnSmallStack() ? 1 : 0;
+            case "takeover":
+                Native.takeUrgentSignal();
+                Thread.sleep(1000);
+                return onThreads("later", 1, 500_000_000) > 0 ? Native.takeUrgentSignal() : -1;
+            case "descriptors":
+                return mostDescriptors();
             case "pages":
                 return touchPages(5000);
             default:

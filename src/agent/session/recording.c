@@ -177,14 +177,16 @@ struct recording *recording_start(const struct plan *plan, int fd,
     return NULL;
 }
 
+static int64_t session_cpu_ns(const struct recording *recording) {
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - recording->session_cpu_at_start_ns;
+}
+
 static void account(struct recording *recording) {
     size_t memory_bytes =
         recording->has_threads ? threads_memory_bytes() + sizeof(struct walk_world) : 0;
     for (size_t i = 0; i < recording->started_count; i++)
         memory_bytes += recording->sources[i]->tick ? recording->sources[i]->tick() : 0;
-    recorder_set_other_use(recording->recorder, memory_bytes,
-                           clock_read_ns(CLOCK_THREAD_CPUTIME_ID) -
-                               recording->session_cpu_at_start_ns);
+    recorder_set_other_use(recording->recorder, memory_bytes, session_cpu_ns(recording));
 }
 
 bool recording_tick(struct recording *recording) {
@@ -219,6 +221,11 @@ bool recording_stop(struct recording *recording, struct recording_status *last, 
         account(recording);
     if (recording->has_threads)
         threads_stop();
+    for (size_t i = 0; i < recording->started_count; i++) {
+        if (recording->sources[i]->finish)
+            recording->sources[i]->finish(session_cpu_ns(recording) +
+                                          thread_cpu_ns(recorder_thread_id(recording->recorder)));
+    }
     struct recorder_progress progress = {0};
     bool written = !recording->recorder || recorder_stop(recording->recorder, &progress, err);
     last->samples = progress.samples;

@@ -25,7 +25,7 @@ struct hint {
     uint64_t perf_position;
 };
 
-enum { HINTS = 32 };
+enum { HINTS = 32, MAX_NAMES = 3 };
 
 static struct {
     struct source_run run;
@@ -34,6 +34,9 @@ static struct {
     _Atomic uint32_t highest_index;
     _Atomic int64_t stopped_at_ns;
     struct hint hints[HINTS];
+    uint64_t sampled_intervals; /* Of the threads that are gone. */
+    int64_t process_cpu_at_start_ns;
+    int64_t process_cpu_at_stop_ns;
 } cpu;
 
 static bool is_clock(void) {
@@ -135,6 +138,7 @@ void cpu_on_signal(const siginfo_t *info, const ucontext_t *context) {
 static void write_unsampled(struct thread_record *record, int64_t intervals) {
     if (intervals <= 0)
         return;
+    cpu.sampled_intervals += (uint64_t)intervals;
     struct lane *lane = lanes_claim(cpu.run.lanes);
     if (!lane) {
         lanes_count_lost(cpu.run.lanes, (uint64_t)intervals);
@@ -152,6 +156,8 @@ static void on_thread_found(struct thread_record *record, int64_t unseen_cpu_ns)
     struct sampled_thread *thread = &cpu.threads[record->index];
     *thread = (struct sampled_thread){.cpu_at_start_ns = thread_cpu_ns(record->tid)};
     cpu.highest_index = (uint32_t)max_u64(cpu.highest_index, record->index);
+    if (!cpu.timers.signal)
+        return;
     cpu_timer_arm(&cpu.timers, &thread->timer, record->tid);
     int cause = errno;
     if (thread->timer.kind == CPU_TIMER_NONE && thread_cpu_ns(record->tid) >= 0) {
@@ -167,6 +173,11 @@ static void on_thread_gone(struct thread_record *record) {
     struct sampled_thread *thread = &cpu.threads[record->index];
     int64_t cpu_ns = thread_cpu_ns(record->tid);
     cpu_timer_disarm(&cpu.timers, &thread->timer);
+    cpu.sampled_intervals += thread->written;
+    if (record->name_version > MAX_NAMES)
+        quality_note(cpu.run.quality, "warning",
+                     "some threads keep changing their names, which ijen follows only about twice "
+                     "a second: their samples may be under an earlier or a later name");
     if (!is_clock() || !cpu.timers.with_kernel || thread->cpu_at_start_ns < 0)
         return;
     /* Samples trail the clock by up to a tick, and drift from it between corrections. A shortfall
@@ -185,6 +196,15 @@ static bool is_wanted(const struct source_run *run) {
 
 static bool check(const struct source_run *run, struct error *err) {
     return cpu_timers_choose(&cpu.timers, run->plan, err);
+}
+
+static void open_gate(void) {
+    const struct source_run *run = &cpu.run;
+    const char *world = (const char *)run->world;
+    const void *hot[CPU_SIGNAL_HOT_LINES] = {
+        &cpu,      run->plan,  run->plan->cpu, run->lanes,
+        world - 1, world + 63, world + 127,    &run->world->libraries.resident[LIBRARY_JVM]};
+    cpu_signal_open(hot);
 }
 
 static bool start(const struct source_run *run, struct error *err) {
@@ -209,30 +229,53 @@ static bool start(const struct source_run *run, struct error *err) {
     if (cpu.timers.use_perf && !cpu.timers.with_kernel)
         quality_note(run->quality, "warning", "%s is counted in user code only: %s",
                      run->plan->cpu->name, cpu.timers.why_no_perf);
-    const char *world = (const char *)run->world;
-    const void *hot[CPU_SIGNAL_HOT_LINES] = {
-        &cpu,      run->plan,  run->plan->cpu, run->lanes,
-        world - 1, world + 63, world + 127,    &run->world->libraries.resident[LIBRARY_JVM]};
-    cpu_signal_open(hot);
+    cpu.sampled_intervals = 0;
+    cpu.process_cpu_at_start_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    cpu_timers_begin(&cpu.timers);
+    open_gate();
     return true;
+}
+
+/* The application has taken our signal, as Go's runtime does when it is loaded. */
+static void change_signal(void) {
+    struct error err;
+    cpu_signal_close();
+    cpu.timers.signal = cpu_signal_claim(&err);
+    if (!cpu.timers.signal)
+        quality_note(cpu.run.quality, "warning", "sampling stopped early: %s", err.message);
+    threads_report_again();
+    open_gate();
 }
 
 static size_t tick(void) {
     if (cpu.timers.without_perf)
         quality_set_total(cpu.run.quality, "threads_without_kernel_frames",
                           (int64_t)cpu.timers.without_perf);
-    if (!cpu_signal_is_ours())
-        quality_note(cpu.run.quality, "warning",
-                     "other code in the JVM took over signal %d, so samples may be missing; a new "
-                     "recording will use another signal",
-                     cpu.timers.signal);
+    if (cpu.timers.signal && !cpu.stopped_at_ns && !cpu_signal_is_ours())
+        change_signal();
     return cpu.highest_index * sizeof *cpu.threads +
            cpu.timers.perf_count * PERF_EVENT_MEMORY_BYTES;
 }
 
 static void stop(void) {
     cpu.stopped_at_ns = clock_now_ns();
+    cpu.process_cpu_at_stop_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     cpu_signal_close();
+}
+
+/* Threads can come and go unseen, when they are not started through a library's import. */
+static void finish(int64_t own_cpu_ns) {
+    cpu_timers_end(&cpu.timers);
+    if (!is_clock() || !cpu.timers.with_kernel)
+        return;
+    int64_t used_ns = cpu.process_cpu_at_stop_ns - cpu.process_cpu_at_start_ns - own_cpu_ns;
+    int64_t missing_ns = used_ns - (int64_t)cpu.sampled_intervals * cpu.timers.interval;
+    if (missing_ns > used_ns / 10 + 20 * (cpu.timers.interval + cpu.timers.tick_ns))
+        quality_note(cpu.run.quality, "warning",
+                     "%s of the process's %s of CPU time is in no sample: threads that were too "
+                     "brief to be found used it",
+                     units_format(UNIT_NANOSECONDS, missing_ns).text,
+                     units_format(UNIT_NANOSECONDS, used_ns).text);
 }
 
 static void release(void) {
@@ -250,5 +293,6 @@ const struct source SOURCE_CPU = {
     .on_thread_gone = on_thread_gone,
     .tick = tick,
     .stop = stop,
+    .finish = finish,
     .release = release,
 };

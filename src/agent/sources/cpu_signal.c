@@ -11,7 +11,7 @@
  * stray one does no harm even if somebody resets our handler. */
 static const int CANDIDATES[] = {SIGURG, SIGSTKFLT, SIGPWR};
 
-enum { GATE_OPEN = 1, ONE_HANDLER = 2 };
+enum { GATE_OPEN = 1, ONE_HANDLER = 2, MIN_STACK_BYTES = 16 << 10 };
 
 /* From agent.ld. */
 extern const char sampling_code_start[] __attribute__((weak, visibility("hidden")));
@@ -25,6 +25,13 @@ static bool blocks_faults(const ucontext_t *context) {
     uint64_t mask;
     memcpy(&mask, &context->uc_sigmask, sizeof mask);
     return mask & (UINT64_C(1) << (SIGSEGV - 1) | UINT64_C(1) << (SIGBUS - 1));
+}
+
+/* A thread that has a stack for signals, as Go's do, may be running on one far too small for us.
+ * The one for signals has to hold the walk, and the frame of a guarded fault on top. */
+static bool has_room(const ucontext_t *context) {
+    uintptr_t left = (uintptr_t)context - (uintptr_t)context->uc_stack.ss_sp;
+    return left >= context->uc_stack.ss_size || left >= MIN_STACK_BYTES;
 }
 
 /* A fault that is blocked kills the process. The mask is put back when the handler returns. */
@@ -57,7 +64,7 @@ void cpu_signal_handle(int number, siginfo_t *info, void *context) {
     /* A signal that a process sent is not from our timers. Nobody else handled it before us. */
     if (info->si_code <= 0 && info->si_code != SI_TIMER)
         return;
-    if (atomic_fetch_add(&gate, ONE_HANDLER) & GATE_OPEN) {
+    if (atomic_fetch_add(&gate, ONE_HANDLER) & GATE_OPEN && has_room(context)) {
         int saved_errno = errno;
         if (UNLIKELY(blocks_faults(context)))
             unblock_faults();
@@ -82,7 +89,7 @@ int cpu_signal_claim(struct error *err) {
             (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN))
             continue;
         action = (struct sigaction){.sa_sigaction = cpu_signal_handle,
-                                    .sa_flags = SA_SIGINFO | SA_RESTART};
+                                    .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
         sigemptyset(&action.sa_mask);
         if (sigaction(CANDIDATES[i], &action, NULL) == 0)
             return claimed = CANDIDATES[i];

@@ -4,6 +4,7 @@
 #include "os/thread.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -20,17 +21,16 @@ static bool is_clock(const struct cpu_timers *timers) {
     return timers->event->unit == UNIT_NANOSECONDS;
 }
 
-static bool open_perf(const struct cpu_timers *timers, int tid, uint64_t period,
-                      struct perf_event *out) {
+static bool open_perf(const struct cpu_timers *timers, int tid, struct perf_event *out) {
     struct perf_event_request request = {timers->event->perf_type, timers->event->perf_config,
                                          timers->with_kernel,      tid,
-                                         timers->signal,           period};
+                                         timers->signal,           (uint64_t)timers->interval};
     return perf_event_open(&request, out);
 }
 
 static bool can_open_perf(const struct cpu_timers *timers) {
     struct perf_event event;
-    if (!open_perf(timers, thread_id_of(pthread_self()), (uint64_t)timers->interval, &event))
+    if (!open_perf(timers, thread_id_of(pthread_self()), &event))
         return false;
     perf_event_close(&event);
     return true;
@@ -54,6 +54,7 @@ bool cpu_timers_choose(struct cpu_timers *timers, const struct plan *plan, struc
         .interval = plan->cpu_interval,
         .with_kernel = true,
         .perf_limit = min_u64(MAX_PERF_EVENTS, files.rlim_cur / DESCRIPTOR_SHARE),
+        .highest_fd = (int)min_u64(INT_MAX, files.rlim_cur / 2),
         .tick_ns = tick.tv_nsec > 0 ? tick.tv_nsec : 1,
         .random = (uint64_t)clock_now_ns(),
     };
@@ -80,16 +81,31 @@ bool cpu_timers_choose(struct cpu_timers *timers, const struct plan *plan, struc
                      plan->cpu->name, timers->why_no_perf);
 }
 
-static bool arm_perf(struct cpu_timers *timers, struct cpu_timer *timer, int tid, int64_t first) {
-    /* The clock's first period is used once only: were it to repeat while the thread blocks our
-     * signal, it could be short enough to slow the thread down. */
-    bool phased = is_clock(timers);
-    if (!timers->use_perf || timers->perf_count >= timers->perf_limit ||
-        !open_perf(timers, tid, (uint64_t)(phased ? first : timers->interval), &timer->perf))
+void cpu_timers_begin(struct cpu_timers *timers) {
+    if (timers->use_perf && !open_perf(timers, thread_id_of(pthread_self()), &timers->keeper))
+        timers->keeper.page = NULL;
+}
+
+void cpu_timers_end(struct cpu_timers *timers) {
+    if (timers->keeper.page)
+        perf_event_close(&timers->keeper);
+}
+
+static bool arm_perf(struct cpu_timers *timers, struct cpu_timer *timer) {
+    errno = EMFILE;
+    if (timers->perf_count >= timers->perf_limit || !open_perf(timers, timer->tid, &timer->perf))
         return false;
+    /* Descriptors are given out lowest first, so a high one means that the application is short. */
+    if (timer->perf.fd > timers->highest_fd) {
+        perf_event_close(&timer->perf);
+        errno = EMFILE;
+        return false;
+    }
     timers->perf_count++;
+    timer->perf_from = timer->intervals;
+    timer->first_cpu_ns = thread_cpu_ns(timer->tid);
     timer->kind = CPU_TIMER_PERF;
-    perf_event_enable(&timer->perf, phased);
+    perf_event_enable(&timer->perf);
     return true;
 }
 
@@ -98,7 +114,6 @@ static bool arm_posix(struct cpu_timers *timers, struct cpu_timer *timer, int64_
     event._sigev_un._tid = timer->tid;
     if (syscall(SYS_timer_create, thread_cpu_clock(timer->tid), &event, &timer->posix_id) != 0)
         return false;
-    timers->without_perf += timers->use_perf;
     /* It fires at the first tick after it is due. Rounding down makes each tick of the thread's
      * life equally likely to be sampled, the first one too. */
     struct itimerspec times = {
@@ -112,11 +127,14 @@ static bool arm_posix(struct cpu_timers *timers, struct cpu_timer *timer, int64_
 
 void cpu_timer_arm(struct cpu_timers *timers, struct cpu_timer *timer, int tid) {
     timers->random = hash_mix(timers->random, (uint64_t)tid);
-    int64_t first = (int64_t)(timers->random % (uint64_t)timers->interval) + 1;
     timer->tid = tid;
-    errno = EMFILE;
-    if (!arm_perf(timers, timer, tid, first) && is_clock(timers))
-        arm_posix(timers, timer, first);
+    timer->wants_perf = timers->use_perf;
+    /* A POSIX timer cannot stand in for a counter, or for a clock that stops in the kernel. */
+    bool posix_first = is_clock(timers) && timers->with_kernel;
+    if (!(posix_first &&
+          arm_posix(timers, timer, (int64_t)(timers->random % (uint64_t)timers->interval) + 1)) &&
+        timers->use_perf)
+        arm_perf(timers, timer);
 }
 
 void cpu_timer_disarm(struct cpu_timers *timers, struct cpu_timer *timer) {
@@ -136,8 +154,8 @@ void cpu_timer_disarm(struct cpu_timers *timers, struct cpu_timer *timer) {
 static void follow_cpu_clock(const struct cpu_timers *timers, struct cpu_timer *timer,
                              uint64_t count) {
     int64_t ahead_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - timer->first_cpu_ns -
-                       (int64_t)(count - timer->first_count);
-    timer->first_count -= (uint64_t)(ahead_ns / timers->interval * timers->interval);
+                       (int64_t)(count - timer->perf_origin);
+    timer->perf_origin -= (uint64_t)(ahead_ns / timers->interval * timers->interval);
 }
 
 static int64_t context_switches(void) {
@@ -146,38 +164,41 @@ static int64_t context_switches(void) {
     return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
+static void move_to_perf(struct cpu_timers *timers, struct cpu_timer *timer) {
+    timer->wants_perf = false;
+    timer->first_switches = context_switches();
+    if (arm_perf(timers, timer))
+        syscall(SYS_timer_delete, timer->posix_id);
+    else
+        timers->without_perf++;
+}
+
 static void leave_perf_if_costly(struct cpu_timers *timers, struct cpu_timer *timer) {
-    int64_t used_ns = (int64_t)(timer->intervals - 1) * timers->interval;
+    int64_t used_ns = (int64_t)(timer->intervals - timer->perf_from) * timers->interval;
     if (timers->event->engine != CPU_ENGINE_BEST || used_ns < MIN_JUDGED_NS ||
         (context_switches() - timer->first_switches) * MIN_NS_A_SWITCH < used_ns ||
         !arm_posix(timers, timer, timers->interval))
         return;
     perf_event_close(&timer->perf);
     timers->perf_count--;
+    timers->without_perf++;
 }
 
 static bool next_perf(struct cpu_timers *timers, struct cpu_timer *timer, size_t index,
                       struct perf_sample *out) {
+    bool syncs = is_clock(timers) && timers->with_kernel;
     if (!perf_event_next(&timer->perf, &timer->perf_position, out)) {
-        /* Not while a sample's addresses are in use. The second sample is the first to judge by. */
-        if (index > 0 && is_clock(timers) && timer->samples % CPU_TIMER_SYNC_SAMPLES == 1)
+        /* Now that no sample's addresses are in use. */
+        if (syncs && index > 0 && timer->samples % CPU_TIMER_SYNC_SAMPLES == 1)
             leave_perf_if_costly(timers, timer);
         return false;
     }
-    uint64_t interval = (uint64_t)timers->interval;
-    if (!timer->has_fired) {
-        timer->has_fired = true;
-        timer->first_count = out->count;
-        if (is_clock(timers)) {
-            timer->first_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-            timer->first_switches = context_switches();
-            perf_event_go_on(&timer->perf, interval);
-        }
-    } else if (++timer->samples % CPU_TIMER_SYNC_SAMPLES == 0 && is_clock(timers) &&
-               timers->with_kernel && !perf_event_has_more(&timer->perf, timer->perf_position)) {
+    if (++timer->samples % CPU_TIMER_SYNC_SAMPLES == 0 && syncs &&
+        !perf_event_has_more(&timer->perf, timer->perf_position))
         follow_cpu_clock(timers, timer, out->count);
-    }
-    timer->intervals = 1 + (out->count - timer->first_count + interval / 2) / interval;
+    uint64_t interval = (uint64_t)timers->interval;
+    timer->intervals =
+        timer->perf_from + (out->count - timer->perf_origin + interval / 2) / interval;
     return true;
 }
 
@@ -185,8 +206,11 @@ bool cpu_timer_next(struct cpu_timers *timers, struct cpu_timer *timer, const si
                     size_t index, struct perf_sample *out) {
     if (timer->kind == CPU_TIMER_PERF)
         return next_perf(timers, timer, index, out);
-    if (timer->kind != CPU_TIMER_POSIX || index > 0 || info->si_code != SI_TIMER ||
-        info->si_timerid != timer->posix_id)
+    if (timer->kind != CPU_TIMER_POSIX)
+        return false;
+    if (index > 0 && timer->wants_perf && timer->intervals > 1)
+        move_to_perf(timers, timer);
+    if (index > 0 || info->si_code != SI_TIMER || info->si_timerid != timer->posix_id)
         return false;
     timer->intervals += 1 + (uint64_t)info->si_overrun;
     /* With several intervals to a tick, the first tick to hit a thread stands for a whole one. That

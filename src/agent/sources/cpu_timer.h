@@ -1,12 +1,13 @@
-/* One thread's timer: a perf event, or a POSIX timer on its CPU clock.
+/* One thread's timer: a POSIX timer on its CPU clock, or a perf event.
  *
- * Perf events give kernel frames, but they are stopped and started at each context switch, which
- * doubles its cost in a virtual machine. So unless perf was asked for by name, a thread that
- * switches often is moved to a POSIX timer.
+ * Perf events give kernel frames, but each takes a descriptor and as long to set up as a thread
+ * does, and in a virtual machine doubles the cost of a context switch. So a thread starts on a
+ * POSIX timer, and moves to perf once it has proved busy. Unless perf was asked for by name, it
+ * moves back if it switches often.
  *
- * Either way the first sample comes after a random part of the interval, so that threads which use
- * less than an interval in all still get their share. And either way a signal stands for however
- * many intervals have passed, so that none is lost when signals merge or come late. */
+ * The first sample comes after a random part of the interval, so that threads which use less than
+ * an interval in all still get their share. A signal stands for however many intervals have passed,
+ * so that none is lost when signals merge or come late. */
 #ifndef IJEN_AGENT_SOURCES_CPU_TIMER_H
 #define IJEN_AGENT_SOURCES_CPU_TIMER_H
 
@@ -24,7 +25,9 @@ struct cpu_timers {
     int signal;
     bool use_perf;
     bool with_kernel;
+    struct perf_event keeper; /* The kernel takes milliseconds to open a first event. */
     size_t perf_limit;
+    int highest_fd;
     _Atomic size_t perf_count;
     _Atomic uint64_t without_perf; /* Threads that have a POSIX timer in spite of use_perf. */
     int64_t tick_ns;               /* The scheduler's, on which POSIX CPU timers fire. */
@@ -40,11 +43,13 @@ enum cpu_timer_kind { CPU_TIMER_NONE, CPU_TIMER_PERF, CPU_TIMER_POSIX };
 struct cpu_timer {
     _Atomic uint8_t kind;
     bool has_fired;
+    bool wants_perf;
     int tid;
     int posix_id;
     struct perf_event perf;
     uint64_t perf_position;
-    uint64_t first_count; /* The counter at the first sample. */
+    uint64_t perf_origin; /* The count that stands for the thread's last POSIX sample. */
+    uint64_t perf_from;   /* The intervals until then. */
     int64_t first_cpu_ns;
     int64_t first_switches;
     uint32_t samples;
@@ -54,6 +59,10 @@ struct cpu_timer {
 /* Chooses the kind of timer for the plan, by trying it on the calling thread. */
 MUST_CHECK bool cpu_timers_choose(struct cpu_timers *timers, const struct plan *plan,
                                   struct error *err);
+
+/* Around the time in which timers are armed. */
+void cpu_timers_begin(struct cpu_timers *timers);
+void cpu_timers_end(struct cpu_timers *timers);
 
 /* One call at a time. Leaves the kind CPU_TIMER_NONE, and errno set, when neither is to be had. */
 void cpu_timer_arm(struct cpu_timers *timers, struct cpu_timer *timer, int tid);

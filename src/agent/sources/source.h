@@ -35,6 +35,8 @@ struct source {
     size_t (*tick)(void);
     /* On return it runs on no other thread. Every thread is then reported gone. */
     void (*stop)(void);
+    /* Its last chance to write. `own_cpu_ns` is what the profiler's threads have used. */
+    void (*finish)(int64_t own_cpu_ns);
     /* The recorder has finished with all that the source wrote. */
     void (*release)(void);
 };

@@ -1,6 +1,5 @@
 #include "agent/vm/births.h"
 
-#include "agent/vm/vm.h"
 #include "symbols/imports.h"
 
 #include <pthread.h>
@@ -9,7 +8,6 @@
 #include <unistd.h>
 
 typedef void *(*thread_routine)(void *);
-typedef int (*thread_creator)(pthread_t *, const pthread_attr_t *, thread_routine, void *);
 
 struct start {
     thread_routine routine;
@@ -18,7 +16,7 @@ struct start {
 
 static struct {
     const struct births_watcher *_Atomic watcher;
-    _Atomic uintptr_t next_creator;
+    uint64_t loads;
     pthread_key_t exit_key;
     bool has_exit_key;
     pid_t pid;
@@ -61,24 +59,27 @@ static void *run_thread(void *request) {
 
 static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
                          thread_routine routine, void *argument) {
-    thread_creator create = (thread_creator)births.next_creator;
     struct start *request = births.watcher ? malloc(sizeof *request) : NULL;
     if (!request)
-        return create(thread, attributes, routine, argument);
+        return pthread_create(thread, attributes, routine, argument);
     *request = (struct start){routine, argument};
-    int failure = create(thread, attributes, run_thread, request);
+    int failure = pthread_create(thread, attributes, run_thread, request);
     if (failure)
         free(request);
     return failure;
+}
+
+void births_follow_libraries(void) {
+    imports_redirect("pthread_create", (uintptr_t)pthread_create, (uintptr_t)create_thread,
+                     &births.loads);
 }
 
 void births_watch(const struct births_watcher *watcher) {
     if (watcher && !births.pid) {
         births.pid = getpid();
         births.has_exit_key = pthread_key_create(&births.exit_key, on_thread_exit) == 0;
-        bool redirected = imports_redirect(vm_library_address(), "pthread_create",
-                                           (uintptr_t)create_thread, &births.next_creator);
-        (void)redirected; /* Without it, threads are found a tick later. */
     }
     births.watcher = watcher;
+    if (watcher)
+        births_follow_libraries();
 }

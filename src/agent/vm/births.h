@@ -1,5 +1,5 @@
-/* Tells when the JVM's threads begin and end, those that JVMTI never mentions included: the
- * compilers and the collector's workers come and go as the load changes. */
+/* Tells when threads begin and end, by redirecting each library's import of pthread_create. JVMTI
+ * never mentions the compilers, the collector's workers or a native library's threads. */
 #ifndef IJEN_AGENT_VM_BIRTHS_H
 #define IJEN_AGENT_VM_BIRTHS_H
 
@@ -11,9 +11,11 @@ struct births_watcher {
     void (*on_exit)(void);
 };
 
-/* NULL ends the watch; a call under way may still arrive. Where the JVM's import of pthread_create
- * cannot be redirected, only threads that call births_follow_self are reported. */
+/* NULL ends the watch; a call under way may still arrive.  */
 void births_watch(const struct births_watcher *watcher);
+
+/* Extends the watch to libraries that were loaded since. Cheap when there are none. */
+void births_follow_libraries(void);
 
 /* Asks for on_exit when the calling thread ends, though it was not born under the watch. */
 void births_follow_self(void);

@@ -295,6 +295,7 @@ static void tend(struct thread_record *thread, JNIEnv *jni, int64_t now_ns, bool
 void threads_tick(uint64_t flushes) {
     JNIEnv *jni = vm_jni();
     int64_t now_ns = clock_now_ns();
+    births_follow_libraries();
     size_t count = thread_count();
     pthread_mutex_lock(&registry.lock);
     registry.flushes = flushes;
@@ -314,6 +315,17 @@ void threads_tick(uint64_t flushes) {
     registry.scan_allowed_ns = now_ns + cost_ns * URGENT_SCAN_COST_FACTOR;
     registry.scan_due_ns =
         now_ns + (int64_t)max_u64(SCAN_PERIOD_NS, (uint64_t)cost_ns * SCAN_COST_FACTOR);
+}
+
+void threads_report_again(void) {
+    pthread_mutex_lock(&registry.lock);
+    for (uint32_t i = 0; i < registry.used; i++) {
+        if (registry.records[i].state == LIVE) {
+            registry.observer.on_gone(registry.observer.context, &registry.records[i]);
+            registry.observer.on_found(registry.observer.context, &registry.records[i], 0);
+        }
+    }
+    pthread_mutex_unlock(&registry.lock);
 }
 
 void threads_stop(void) {

@@ -1,8 +1,8 @@
 /* Every thread of the process during one recording: Java's, the JVM's own, and native ones.
  *
- * Threads that the JVM starts report themselves before they run, through its redirected import of
- * pthread_create, and again as they end. Others are found in /proc within a tick. A record outlives
- * its thread until the recorder has written all that refers to it.
+ * Threads report themselves before they run and as they end (births.h). The few that cannot are
+ * found in /proc. A record outlives its thread until the recorder has written all that refers to
+ * it.
  *
  * The functions that are not signal-safe belong to the session thread, except where noted. */
 #ifndef IJEN_AGENT_VM_THREADS_H
@@ -28,6 +28,9 @@ MUST_CHECK bool threads_start(struct threads_observer observer, int own_tid, str
 
 /* Finds strangers, follows renames, and frees records. `flushes` counts the recorder's flushes. */
 void threads_tick(uint64_t flushes);
+
+/* Reports every thread as gone and then as found. */
+void threads_report_again(void);
 
 /* Reports every thread as gone. The records stay until threads_free. */
 void threads_stop(void);

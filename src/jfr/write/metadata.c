@@ -84,9 +84,10 @@ static const struct field HEADER[] = {
     {"sampledThread", JFR_THREAD, POOLED, {{JFR_LABEL, "Thread"}}},
     {"stackTrace", JFR_STACK_TRACE, POOLED, {{JFR_LABEL, "Stack Trace"}}},
     {"state", JFR_THREAD_STATE, POOLED, {{JFR_LABEL, "Thread State"}}},
-    {"context", JFR_LONG, PLAIN, {{JFR_LABEL, "Request"}}},
+    {"extraBytes", JFR_INT, PLAIN, {{JFR_LABEL, "Size of This and Later Fields"}}},
     {"coarse", JFR_BOOLEAN, PLAIN, {{JFR_LABEL, "Innermost Java Frame Is Approximate"}}},
     {"repeated", JFR_BOOLEAN, PLAIN, {{JFR_LABEL, "Repeats the Previous Sample"}}},
+    {"context", JFR_LONG, PLAIN, {{JFR_LABEL, "Request"}}},
 };
 
 struct document {

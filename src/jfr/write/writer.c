@@ -29,13 +29,16 @@ void jfr_writer_event(struct jfr_writer *writer, const struct event_type *type, 
         index++;
     size_t start = jfr_event_begin(out, JFR_FIRST_EVENT + index);
     jfr_put_number(out, (uint64_t)ticks);
+    size_t extra = 0;
     if (sample) {
         jfr_put_number(out, sample->thread);
         jfr_put_number(out, sample->stack);
         jfr_put_number(out, JFR_STATE_RUNNABLE);
-        jfr_put_number(out, sample->context);
-        buffer_append_byte(out, sample->coarse);
+        /* async-profiler's converter reads the JDK's fields and expects the next event after them.
+         * Led by their size and a 0 or a 1, ours pass for an event that it skips. */
+        extra = jfr_event_begin(out, sample->coarse);
         buffer_append_byte(out, sample->repeated);
+        jfr_put_number(out, sample->context);
     }
     for (size_t i = 0; i < type->fields.count; i++) {
         const struct event_field *field = &type->fields.items[i];
@@ -49,6 +52,8 @@ void jfr_writer_event(struct jfr_writer *writer, const struct event_type *type, 
         else
             jfr_put_number(out, value.number);
     }
+    if (sample)
+        jfr_event_end(out, extra);
     jfr_event_end(out, start);
 }
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 __attribute__((noinline)) static uint64_t crossing_inner(uint64_t x) {
@@ -55,8 +56,6 @@ static void *crossing_stranger(void *cpu_ns) {
         used = now.tv_sec * 1000000000 + now.tv_nsec;
     }
     *(jlong *)cpu_ns = used;
-    /* Like a pool's thread, it waits for more work rather than ending at once. */
-    sleep(2);
     return NULL;
 }
 
@@ -71,4 +70,44 @@ JNIEXPORT jlong JNICALL Java_Native_runStranger(JNIEnv *jni, jclass owner, jlong
     int failure = pthread_create(&thread, NULL, crossing_stranger, &cpu_ns);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return failure || pthread_join(thread, NULL) ? -1 : cpu_ns;
+}
+
+static void crossing_on_small_stack(void) {
+    for (volatile uint64_t x = 0, round = 0; round < 3000; round++)
+        x = crossing_inner(x);
+}
+
+/* Runs code as Go does: on a tiny stack, with another one for signals. Returns whether the memory
+ * below the tiny stack is untouched. */
+JNIEXPORT jboolean JNICALL Java_Native_runOnSmallStack(JNIEnv *jni, jclass owner) {
+    (void)jni, (void)owner;
+    enum { BELOW = 32 << 10, SMALL = 512 };
+    static char for_signals[32 << 10];
+    static _Alignas(16) char memory[BELOW + SMALL];
+    sigaltstack(&(stack_t){.ss_sp = for_signals, .ss_size = sizeof for_signals}, NULL);
+    ucontext_t outer;
+    ucontext_t inner;
+    getcontext(&inner);
+    inner.uc_stack = (stack_t){.ss_sp = memory + BELOW, .ss_size = SMALL};
+    inner.uc_link = &outer;
+    makecontext(&inner, crossing_on_small_stack, 0);
+    swapcontext(&outer, &inner);
+    size_t touched = 0;
+    for (size_t i = 0; i < BELOW; i++)
+        touched += memory[i] != 0;
+    return touched == 0;
+}
+
+static volatile sig_atomic_t urgent_signals;
+
+static void count_signal(int number) {
+    (void)number;
+    urgent_signals++;
+}
+
+/* Takes over SIGURG, and returns how many have come so far. */
+JNIEXPORT jlong JNICALL Java_Native_takeUrgentSignal(JNIEnv *jni, jclass owner) {
+    (void)jni, (void)owner;
+    signal(SIGURG, count_signal);
+    return urgent_signals;
 }

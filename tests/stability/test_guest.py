@@ -1,0 +1,30 @@
+"""The agent leaves the application its stacks, its signals and its descriptors."""
+
+import resource
+
+from support import samples
+
+
+def test_code_on_a_tiny_stack_is_not_overrun(ijen, any_jdk, start_jvm):
+    jvm, path = samples.record(ijen, start_jvm, any_jdk, "interval=1ms", "Threads", "smallStack")
+    assert samples.printed(jvm, "truth")["smallStack"] == 1
+    assert samples.total(samples.within("crossing_inner", samples.read(path))) > 100
+
+
+def test_it_gives_way_when_the_application_takes_its_signal(ijen, any_jdk, start_jvm):
+    jvm, path = samples.record(ijen, start_jvm, any_jdk, "", "Threads", "takeover")
+    assert samples.printed(jvm, "truth")["takeover"] < 20
+    assert samples.total(samples.within("Threads.burn", samples.read(path))) >= 45
+
+
+def test_it_takes_no_descriptors_from_an_application_that_is_short(ijen, any_jdk, start_jvm):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+    def most(*options):
+        jvm = start_jvm(any_jdk, "Threads", "descriptors", options=options, preexec_fn=limit)
+        assert jvm.wait() == 0, jvm.stderr
+        return samples.printed(jvm, "truth")["descriptors"]
+
+    # The recording, the socket, a few libraries' symbols, and the first threads' perf events.
+    assert most(ijen.agent_option("start,interval=1ms,file=run.jfr")) >= most() - 20
