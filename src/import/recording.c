@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "import/input.h"
+#include "import/overlap.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -64,6 +65,7 @@ bool recording_open(struct recording *recording, const char *const *paths, size_
         *err = recording->first_loss;
         return err->kind == ERR_NONE && error_set(err, ERR_USAGE, "no recording was named");
     }
+    overlap_settle(recording);
     lay_timeline(recording);
     return true;
 }

@@ -19,6 +19,8 @@ struct recording_chunk {
     struct bytes bytes; /* Mapped. Shorter than header.size when cut off. */
     const char *path;   /* For messages, with the offset. */
     uint64_t file_offset;
+    uint32_t file; /* From 1. */
+    uint64_t fingerprint;
     bool continues; /* It starts when the chunk before it ends. */
     bool is_lost;   /* A scan found it damaged, and has warned. */
     bool is_salvaged;
@@ -36,6 +38,7 @@ struct recording {
 
     /* Private. */
     ARRAY(struct bytes) mappings;
+    uint32_t files;
     struct error first_loss;
     uint64_t losses;
     struct arena arena;

@@ -1,5 +1,6 @@
 #include "import/scan.h"
 
+#include "base/units.h"
 #include "import/mapping.h"
 
 #include <pthread.h>
@@ -51,6 +52,9 @@ static void account_for_damage(struct scan_job *job, struct recording_chunk *sou
         source->is_salvaged = true;
         error_at(&job->damage, ERR_TRUNCATED, source->file_offset + kept,
                  "a chunk is cut off or still being written");
+        uint64_t missing = min_u64(source->header.size - source->bytes.size, INT64_MAX);
+        error_append(&job->damage, ", and its last %s is not in the file",
+                     units_format(UNIT_BYTES, (int64_t)missing).text);
         recording_lose(recording, source->path, source->bytes.size - kept, &job->damage);
     }
     job->run->whole_chunks += !source->is_lost;

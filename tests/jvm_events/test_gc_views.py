@@ -126,6 +126,11 @@ def test_two_dumps_of_one_recording_count_once(ijen, one_recording):
         == ijen.view("gc", one_recording.path)
 
 
+def test_a_recording_given_twice_shows_as_two_jvms(ijen, one_recording):
+    [alone] = ijen.view("gc", one_recording.path)
+    assert ijen.view("gc", one_recording.path, one_recording.path) == [alone, {**alone, "jvm": 2}]
+
+
 def test_the_report_sums_them_up_in_one_row(ijen, one_recording):
     lines = ijen("report", one_recording.path).stdout.splitlines()
     assert lines[-2].split()[:2] == ["gcs", "pause"]

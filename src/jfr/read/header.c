@@ -1,8 +1,13 @@
 #include "jfr/read/header.h"
 
 #include "base/cursor.h"
+#include "base/hash.h"
+#include "jfr/read/chunk.h"
+#include "jfr/read/varint.h"
 
 #include <inttypes.h>
+
+enum { SIZE_OFFSET = 8, FINGERPRINT_BYTES = 4096 };
 
 bool jfr_header_parse(struct bytes file, size_t at, struct jfr_header *out, struct error *err) {
     struct cursor in = cursor_at(file, at);
@@ -36,4 +41,23 @@ bool jfr_header_parse(struct bytes file, size_t at, struct jfr_header *out, stru
         header.duration_ns = 0;
     *out = header;
     return true;
+}
+
+bool jfr_header_is_copy(struct bytes file, size_t at) {
+    struct cursor in = cursor_at(file, at + SIZE_OFFSET);
+    uint64_t chunk_size = cursor_be(&in, 8);
+    uint64_t checkpoint_size = chunk_size - cursor_be(&in, 8);
+    size_t end = at + JFR_HEADER_BYTES;
+    if (checkpoint_size <= JFR_HEADER_BYTES || checkpoint_size > end)
+        return false;
+    in = cursor_at(file, end - checkpoint_size);
+    if (jfr_varint(&in) != checkpoint_size)
+        return false;
+    return jfr_varint(&in) == JFR_CHECKPOINT_ID;
+}
+
+uint64_t jfr_fingerprint(const struct jfr_header *header, struct bytes chunk) {
+    size_t start = min_u64(chunk.size, JFR_HEADER_BYTES);
+    return hash_bytes((uint64_t)header->start_ns, chunk.data + start,
+                      min_u64(chunk.size - start, FINGERPRINT_BYTES));
 }

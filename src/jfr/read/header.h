@@ -29,4 +29,11 @@ static inline bool jfr_has_magic(struct bytes file, size_t at) {
 MUST_CHECK bool jfr_header_parse(struct bytes file, size_t at, struct jfr_header *out,
                                  struct error *err);
 
+/* At each flush, the JDK also writes the chunk's header as the last bytes of a checkpoint. True if
+ * the valid header at `at` is such a copy, and so starts no chunk. */
+bool jfr_header_is_copy(struct bytes file, size_t at);
+
+/* The same for every copy of a chunk, even for a later one that has grown. */
+uint64_t jfr_fingerprint(const struct jfr_header *header, struct bytes chunk);
+
 #endif

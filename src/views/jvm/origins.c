@@ -10,13 +10,12 @@
 /* Another recorder in the same JVM gives the start of the process, which is a little earlier. */
 #define START_SLACK_NS 5e9
 
-enum { HEADER_BYTES = 68, FINGERPRINT_BYTES = 4096 };
-
 struct known_jvm {
     int64_t start_ns, pid;  /* 0 when unknown. */
     double clock_ns;        /* The time of its recorder's tick 0. */
     bool is_jdk_recorder;   /* And not a profiler's. */
     int64_t from_ns, to_ns; /* Of its first chunk. */
+    uint32_t copy;          /* How often the input held its chunks before. */
 };
 
 struct period {
@@ -49,7 +48,7 @@ static struct known_jvm describe(const struct jfr_chunk *chunk, struct period pe
 
 static bool is_same(const struct known_jvm *a, const struct known_jvm *b) {
     bool is_other_recorder = a->is_jdk_recorder != b->is_jdk_recorder;
-    if (a->pid != 0 && b->pid != 0 && a->pid != b->pid)
+    if (a->copy != b->copy || (a->pid != 0 && b->pid != 0 && a->pid != b->pid))
         return false;
     if (a->start_ns != 0 && b->start_ns != 0)
         return a->start_ns == b->start_ns ||
@@ -65,7 +64,12 @@ static bool is_same(const struct known_jvm *a, const struct known_jvm *b) {
 static uint32_t identify(struct origins *origins, const struct jfr_chunk *chunk,
                          struct period period) {
     struct known_jvm jvm = describe(chunk, period);
-    bool continues = jvm.start_ns == 0 && chunk->header.start_ns == origins->last_end_ns;
+    uint64_t fingerprint = jfr_fingerprint(&chunk->header, chunk->bytes);
+    jvm.copy = map_get(&origins->copies_by_chunk, fingerprint);
+    memory_require(map_put(&origins->copies_by_chunk, fingerprint, jvm.copy + 1));
+    bool continues = jvm.start_ns == 0 && chunk->header.start_ns == origins->last_end_ns &&
+                     origins->last_jvm != 0 &&
+                     origins->jvms.items[origins->last_jvm - 1].copy == jvm.copy;
     uint32_t number = continues ? origins->last_jvm : 0;
     for (uint32_t i = 0; number == 0 && i < origins->jvms.count; i++)
         number = is_same(&origins->jvms.items[i], &jvm) ? i + 1 : 0;
@@ -81,20 +85,7 @@ static uint32_t identify(struct origins *origins, const struct jfr_chunk *chunk,
     return number;
 }
 
-static size_t repeated_bytes(struct origins *origins, const struct jfr_chunk *chunk) {
-    size_t size = min_u64(chunk->bytes.size, UINT32_MAX);
-    if (size <= HEADER_BYTES)
-        return 0;
-    /* A copy made later has a longer header duration and more events, but begins the same. */
-    uint64_t key = hash_bytes((uint64_t)chunk->header.start_ns, chunk->bytes.data + HEADER_BYTES,
-                              min_u64(size - HEADER_BYTES, FINGERPRINT_BYTES));
-    size_t known = map_get(&origins->size_by_chunk, key);
-    memory_require(map_put(&origins->size_by_chunk, key, (uint32_t)max_u64(known, size)));
-    return known;
-}
-
-struct origin origins_add(struct origins *origins, const struct jfr_chunk *chunk,
-                          bool is_recording) {
+uint32_t origins_add(struct origins *origins, const struct jfr_chunk *chunk, bool is_recording) {
     struct period period = {.start_ns = chunk->header.start_ns};
     if (__builtin_add_overflow(period.start_ns, chunk->header.duration_ns, &period.end_ns))
         period.end_ns = period.start_ns;
@@ -103,7 +94,7 @@ struct origin origins_add(struct origins *origins, const struct jfr_chunk *chunk
     origins->last_end_ns = period.end_ns;
     if (is_recording)
         ARRAY_PUSH(origins->periods, period);
-    return (struct origin){period.jvm, repeated_bytes(origins, chunk)};
+    return period.jvm;
 }
 
 static int compare_periods(const void *left, const void *right) {
@@ -114,9 +105,10 @@ static int compare_periods(const void *left, const void *right) {
 
 int64_t origins_elapsed_ns(struct origins *origins, uint32_t jvm, int64_t from_ns, int64_t to_ns) {
     uint64_t elapsed_ns = 0;
-    if (origins->periods.count > 1)
+    if (origins->periods.count > origins->sorted_periods)
         qsort(origins->periods.items, origins->periods.count, sizeof(struct period),
               compare_periods);
+    origins->sorted_periods = origins->periods.count;
     for (size_t i = 0; i < origins->periods.count; i++) {
         struct period period = origins->periods.items[i];
         if (period.jvm != jvm)
@@ -136,6 +128,6 @@ int64_t origins_elapsed_ns(struct origins *origins, uint32_t jvm, int64_t from_n
 void origins_free(struct origins *origins) {
     free(origins->jvms.items);
     free(origins->periods.items);
-    map_free(&origins->size_by_chunk);
+    map_free(&origins->copies_by_chunk);
     *origins = (struct origins){0};
 }

@@ -34,8 +34,8 @@ static bool begin_chunk(void *context, const struct jfr_chunk *chunk, struct err
     (void)err;
     struct tally *tally = context;
     tally->first_type = jfr_type_named(&chunk->types, tally->types[0]);
-    tally->origin = origins_add(&tally->origins, chunk, tally->first_type != NULL);
-    ARRAY_EXTEND(tally->measured, (size_t)tally->origin.jvm + 1);
+    tally->jvm = origins_add(&tally->origins, chunk, tally->first_type != NULL);
+    ARRAY_EXTEND(tally->measured, (size_t)tally->jvm + 1);
     tally->measures_of_type.count = 0;
     ARRAY_EXTEND(tally->measures_of_type, chunk->types.count);
     for (size_t t = 0; t < chunk->types.count; t++) {
@@ -44,9 +44,6 @@ static bool begin_chunk(void *context, const struct jfr_chunk *chunk, struct err
             tally->measures_of_type.items[t] |= (uint32_t)is_any(type, tally->measures[m].types)
                                                 << m;
     }
-    if (tally->origin.repeated_bytes > 0)
-        recording_warn(tally->query->recording,
-                       "the input holds a chunk twice; the JVM's events in it count once");
     return true;
 }
 
@@ -90,7 +87,7 @@ static size_t row_for(struct tally *tally, const struct cell *values) {
     size_t row = tally->rows.count;
     if (view->grouping != EACH_EVENT) {
         tally->key.size = 0;
-        buffer_append(&tally->key, &tally->origin.jvm, sizeof tally->origin.jvm);
+        buffer_append(&tally->key, &tally->jvm, sizeof tally->jvm);
         for (size_t m = 0; m < view->measures.count; m++) {
             if (view->measures.items[m].reduction != KEY)
                 continue;
@@ -103,7 +100,7 @@ static size_t row_for(struct tally *tally, const struct cell *values) {
         row = names_intern(&tally->keys, buffer_bytes(&tally->key)) - 1;
     }
     if (row == tally->rows.count) {
-        ARRAY_PUSH(tally->rows, (struct tally_row){tally->origin.jvm});
+        ARRAY_PUSH(tally->rows, (struct tally_row){tally->jvm});
         ARRAY_EXTEND(tally->reducers, tally->rows.count * view->measures.count);
     }
     return row;
@@ -113,11 +110,9 @@ static bool take(void *context, struct event *event, struct error *err) {
     (void)err;
     struct tally *tally = context;
     const struct jvm_view *view = tally->view;
-    if ((size_t)(event->bytes.data - event->value.chunk->bytes.data) < tally->origin.repeated_bytes)
-        return true;
     bool is_selected = view->grouping == FACTS || event_is_selected(event);
     bool counts = is_selected || view->grouping == JOINED;
-    uint32_t *measured = &tally->measured.items[tally->origin.jvm];
+    uint32_t *measured = &tally->measured.items[tally->jvm];
     /* An event that is left out still shows that its type was recorded: none is then 0. */
     uint32_t wanted = tally->measures_of_type.items[event->value.type->index] &
                       (counts ? UINT32_MAX : ~*measured);

@@ -33,7 +33,7 @@ struct tally {
     uint64_t unselected; /* Events. */
 
     /* Private. */
-    struct origin origin;
+    uint32_t jvm;                     /* Of the chunk being read. */
     ARRAY(uint32_t) measures_of_type; /* By index in the chunk; bits as above. */
     const struct jfr_type *first_type;
     struct names keys; /* Row i has the key i + 1. */
