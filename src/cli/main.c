@@ -38,6 +38,8 @@ static int refuse_command(const char *word) {
     error_set(&err, ERR_USAGE, "unknown command '%s'", word);
     if (nearest)
         error_append(&err, "; did you mean '%s'?", nearest);
+    else if (access(word, F_OK) == 0)
+        error_append(&err, "; to read a recording, give it to `ijen report`");
     else
         error_append(&err, ", and no JVM has that in its name; `ijen help` lists the commands, "
                            "and `ijen ps` the JVMs");

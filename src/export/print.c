@@ -2,7 +2,6 @@
 
 #include "export/event_json.h"
 #include "export/event_text.h"
-#include "import/feed.h"
 #include "query/events.h"
 
 struct held_event {
@@ -19,16 +18,10 @@ struct printing {
     size_t printed;
 };
 
-static bool feeds_profile(const struct jfr_type *type, const char *name) {
-    struct feed feed;
-    struct profile profile;
-    return feed_of(type, &feed, &profile) && feed_may_serve(&feed, name);
-}
-
 static bool hold(void *context, struct event *event, struct error *err) {
     (void)err;
     struct printing *printing = context;
-    if (!printing->profile || feeds_profile(event->value.type, printing->profile))
+    if (event_type_feeds(event->value.type, printing->profile))
         ARRAY_PUSH(printing->held,
                    (struct held_event){event->time_ns, event->value.type, event->value.at});
     return true;

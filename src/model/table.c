@@ -44,7 +44,7 @@ int table_column_named(const struct table *table, const char *name) {
 
 struct ordering {
     size_t column_count;
-    size_t column;
+    size_t column, then;
     enum sort_order order;
 };
 
@@ -68,6 +68,8 @@ static int compare_rows(const void *left, const void *right, void *context) {
     const struct cell *b = right;
     const struct ordering *by = context;
     int result = compare_cells(a[by->column], b[by->column], by->order);
+    if (result == 0)
+        result = compare_cells(a[by->then], b[by->then], by->order);
     for (size_t i = 0; result == 0 && i < by->column_count; i++) {
         bool has_text = a[i].kind == CELL_TEXT || b[i].kind == CELL_TEXT;
         result = compare_cells(a[i], b[i], has_text ? SORT_ASCENDING : SORT_DESCENDING);
@@ -76,9 +78,15 @@ static int compare_rows(const void *left, const void *right, void *context) {
 }
 
 void table_sort(struct table *table, const char *column, enum sort_order order) {
+    table_sort_then(table, column, column, order);
+}
+
+void table_sort_then(struct table *table, const char *column, const char *then,
+                     enum sort_order order) {
     int index = table_column_named(table, column);
-    struct ordering by = {table->columns.count, (size_t)index, order};
-    if (index >= 0 && table_row_count(table) > 1)
+    int next = table_column_named(table, then);
+    struct ordering by = {table->columns.count, (size_t)index, (size_t)next, order};
+    if (index >= 0 && next >= 0 && table_row_count(table) > 1)
         qsort_r(table->cells.items, table_row_count(table), by.column_count * sizeof(struct cell),
                 compare_rows, &by);
 }

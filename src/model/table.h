@@ -120,6 +120,10 @@ enum sort_order { SORT_ASCENDING, SORT_DESCENDING };
  * descending, so the order never depends on the order of input. */
 void table_sort(struct table *table, const char *column, enum sort_order order);
 
+/* The same, but ties go by the column `then` first. */
+void table_sort_then(struct table *table, const char *column, const char *then,
+                     enum sort_order order);
+
 void table_free(struct table *table);
 
 #endif

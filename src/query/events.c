@@ -26,6 +26,12 @@ bool query_filters_events(const struct query *query) {
            filter_needs_stacks(&query->selection);
 }
 
+bool event_type_feeds(const struct jfr_type *type, const char *profile) {
+    struct feed feed;
+    struct profile own;
+    return !profile || (feed_of(type, &feed, &own) && feed_may_serve(&feed, profile));
+}
+
 struct stack event_stack(struct event *event) {
     struct event_visit *visit = event->visit;
     if (!visit->has_frames) {

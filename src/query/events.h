@@ -70,4 +70,7 @@ struct cell event_cell(struct event *event, const char *path);
 /* How a field is best shown. */
 enum column_type event_column_type(const struct jfr_field *field);
 
+/* Whether such events can be samples of the profile. True for the profile NULL. */
+bool event_type_feeds(const struct jfr_type *type, const char *profile);
+
 #endif

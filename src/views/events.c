@@ -3,11 +3,14 @@
 #include "views/core.h"
 
 struct tally {
+    const char *profile;
     struct names types;
     ARRAY(int64_t) counts; /* By name. */
 };
 
 static void add(struct tally *tally, const struct jfr_type *type, uint64_t count) {
+    if (!event_type_feeds(type, tally->profile))
+        return;
     uint32_t name = names_intern(&tally->types, bytes_of(type->file_name));
     ARRAY_EXTEND(tally->counts, (size_t)name + 1);
     tally->counts.items[name] += (int64_t)count;
@@ -29,7 +32,7 @@ static bool take_chunk(void *context, const struct jfr_chunk *chunk, struct erro
 }
 
 static bool build(const struct view_request *request, struct table *table, struct error *err) {
-    struct tally tally = {0};
+    struct tally tally = {request->query->selection.profile};
     struct event_request events = {.context = &tally};
     if (query_filters_events(request->query) || request->query->selection.event)
         events.take = take_event;

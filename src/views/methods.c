@@ -78,7 +78,7 @@ static void fill(struct table *table, const struct model *model, const struct ta
         *cell++ = cell_number(cost->total_samples);
         *cell = view_frame_cell(table, model, cost->frame);
     }
-    table_sort(table, "self", SORT_DESCENDING);
+    table_sort_then(table, "self", "total", SORT_DESCENDING);
 }
 
 static bool build(const struct view_request *request, struct table *table, struct error *err) {

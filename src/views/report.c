@@ -61,7 +61,10 @@ static bool add_heading(struct query *query, struct report *report, struct error
     map_free(&facts.warned);
     if (facts.jvm)
         ARRAY_PUSH(report->heading, facts.jvm);
-    if (query->recording->start_ns != 0)
+    if (query->recording->start_ns != 0 && query->recording->end_ns == query->recording->start_ns)
+        ARRAY_PUSH(report->heading, arena_printf(&report->arena, "From %.19s",
+                                                 moment_format(query->recording->start_ns).text));
+    else if (query->recording->start_ns != 0)
         ARRAY_PUSH(report->heading,
                    arena_printf(&report->arena, "%s from %.19s",
                                 units_format(UNIT_NANOSECONDS, query_duration_ns(query)).text,
@@ -122,19 +125,23 @@ static bool add_every_profile(struct query *query, struct report *report, struct
     return true;
 }
 
-bool report_build(struct query *query, struct report *report, struct error *err) {
+static bool add_selected(struct query *query, struct report *report, struct error *err) {
     const struct selection *selection = &query->selection;
-    if (!add_heading(query, report, err))
-        return false;
     if (selection->event)
         return add_section(query, report, &view_methods, "", err);
     if (selection->profile)
         return add_profile(query, report, selection->profile, err);
-    if (!add_every_profile(query, report, err))
+    return add_every_profile(query, report, err);
+}
+
+bool report_build(struct query *query, struct report *report, struct error *err) {
+    if (!add_heading(query, report, err) || !add_selected(query, report, err))
         return false;
     bool has_samples = report->sections.count > 0;
     if (!has_samples)
         ARRAY_PUSH(report->heading, "No samples.");
+    if (query->selection.event || query->selection.profile)
+        return true;
     return add_section(query, report, has_samples ? &view_threads : &view_events, "", err) &&
            add_section(query, report, &GC_VIEWS[0].view, "", err);
 }

@@ -125,3 +125,32 @@ def test_every_view_has_its_columns_even_with_no_events(ijen, save):
     path = save(Chunk())
     for view in (row["view"] for row in ijen.rows("view")):
         assert "," in ijen("view", view, path, "--format", "csv").stdout.split("\n")[0]
+
+
+def test_ties_in_self_go_by_total_and_then_by_name(ijen, save):
+    rows = ijen.view("methods", save("z;b;leaf 2\nz;a;leaf 2\nz;y;leaf 3\n"))
+    assert [row["method"] for row in rows] == ["leaf", "z", "y", "a", "b"]
+
+
+def test_csv_cannot_steer_a_terminal(ijen, save):
+    ours, theirs = pty.openpty()
+    subprocess.run([ijen.path, "view", "methods", save('a\x1b[31m"b 1\n'), "--format", "csv"],
+                   stdout=theirs, check=True)
+    os.close(theirs)
+    shown = b""
+    while shown.count(b"\n") < 2:
+        shown += os.read(ours, 4096)
+    os.close(ours)
+    assert b',"a\\u001b[31m""b",1,' in shown
+
+
+def test_an_empty_report_says_so(ijen, save):
+    assert "No samples." in ijen("report", save("a;b 1\n"), "--profile", "live").stdout
+
+
+def test_a_file_in_place_of_a_command_is_pointed_to_report(ijen, save):
+    assert "`ijen report`" in ijen(save("a;b 1\n"), status=2).stderr
+
+
+def test_a_report_claims_no_length_that_was_not_recorded(ijen, save):
+    assert ijen("report", save(Chunk(seconds=0).samples("A.f", at=0))).stdout.startswith("From 20")

@@ -148,3 +148,9 @@ def test_a_missing_profile_gives_no_rows_and_says_what_there_is(ijen, shop):
 def test_wrong_usage_names_the_cure(ijen, shop, arguments, cure):
     result = ijen("view", *arguments, shop, status=2)
     assert cure in result.stderr and not result.stdout
+
+
+def test_the_events_of_a_profile_are_the_types_that_feed_it(ijen, save):
+    path = save(Chunk().settings(period="10 ms").samples("A.f", 2))
+    assert ijen.view("events", path, "--profile", "cpu") \
+        == [{"type": "jdk.ExecutionSample", "count": 2}]
