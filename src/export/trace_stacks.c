@@ -107,7 +107,9 @@ static void draw(struct chart *chart, const struct waiting *sample) {
         lane->id = trace_file_lane(chart->file, sample->thread, chart->slot);
     size_t shared = trace_path(chart, lane, sample->node);
     int64_t start_ns = sample->time_ns > lane->start_ns ? sample->time_ns : lane->start_ns;
+    bool is_repeat = false;
     if (!is_first && sample->time_ns == lane->sample_ns) {
+        is_repeat = shared == chart->path.count && shared == lane->open.count;
         start_ns = lane->end_ns;
         chart->samples_queued += shared < chart->path.count;
     }
@@ -126,7 +128,8 @@ static void draw(struct chart *chart, const struct waiting *sample) {
     if (lane->open.count > 0)
         lane->open.items[lane->open.count - 1].count += sample->count;
     lane->sample_ns = sample->time_ns;
-    lane->start_ns = start_ns;
+    if (!is_repeat) /* It drew nothing, so the next sample may still cut it short. */
+        lane->start_ns = start_ns;
     lane->end_ns = (int64_t)min_u64(start_ns + bounded(sample->length_ns), 2 * MAX_NS);
     lane->reach_ns = lane->end_ns + bounded(sample->length_ns / fmax(sample->count, 1) / 2);
 }

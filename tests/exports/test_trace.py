@@ -8,6 +8,7 @@ import pytest
 from support.foreign import Trace
 from support.jdk_events import methods
 from support.machine import corpus_files
+from support.made_files import Chunk
 
 SAMPLE = "jdk.ExecutionSample"
 
@@ -97,3 +98,11 @@ def test_the_corpus_nests_and_loses_no_sample(trace, expected, path):
     if samples:
         timeline = trace(path, "--event", SAMPLE)
         assert timeline.samples("cpu") + timeline.samples("wall") == samples
+
+
+def test_overruns_do_not_push_the_next_sample_from_its_time(trace, tmp_path):
+    path = tmp_path / "overrun.jfr"
+    chunk = Chunk().settings(period="10 ms").samples("A.f", 5, at=1).samples("A.g", at=1.015)
+    path.write_bytes(bytes(chunk))
+    starts = {each.name: each.start_ns for each in trace(path).stacks}
+    assert starts["A.g"] - starts["A.f"] == pytest.approx(15e6, abs=2)
