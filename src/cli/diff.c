@@ -166,11 +166,11 @@ static int compare(struct diff *diff, const struct reading_line *line) {
     else if (ok)
         write_table(diff, file.stream);
     ok = result_file_close(&file, ok, &err);
-    int status = !ok ? command_fail(&err) : diff->fail_above ? judge(diff) : EXIT_OK;
+    int status = ok && diff->fail_above ? judge(diff) : EXIT_OK;
     comparison_free(&diff->comparison);
-    for (int side = 0; side < SIDE_COUNT; side++)
+    for (int side = SIDE_COUNT; side-- > 0;)
         reading_close(&readings[side], ok);
-    return status;
+    return ok ? status : command_fail(&err);
 }
 
 static int run(int argc, char **argv) {

@@ -49,11 +49,26 @@ static void explain_lost_page(int signal_number) {
     _exit(EXIT_FAILURE);
 }
 
+static volatile sig_atomic_t has_reader_left;
+
+static void note_reader_left(int signal_number) {
+    (void)signal_number;
+    has_reader_left = true;
+}
+
+/* `| head` must not end us before the warnings have said that its figures are partial. */
+static bool defer_sigpipe(void) {
+    struct sigaction before;
+    return sigaction(SIGPIPE, NULL, &before) == 0 && before.sa_handler == SIG_DFL &&
+           signal(SIGPIPE, note_reader_left) != SIG_ERR;
+}
+
 bool reading_open(struct reading *reading, const char *const *inputs, size_t count,
                   const struct selection *selection, struct error *err) {
     *reading = (struct reading){
         .recording.progress = {show_progress, reading},
         .next_progress_ns = clock_now_ns() + (isatty(STDERR_FILENO) ? QUIET_NS : LOG_PERIOD_NS),
+        .defers_sigpipe = defer_sigpipe(),
     };
     signal(SIGBUS, explain_lost_page);
     return recording_open(&reading->recording, inputs, count, err) &&
@@ -65,12 +80,17 @@ void reading_close(struct reading *reading, bool succeeded) {
     clear_progress(reading);
     fflush(stdout);
     struct terminal terminal = terminal_open(stderr, false);
-    for (uint32_t i = 1; succeeded && i <= names_count(warnings); i++) {
+    for (uint32_t i = 1; (succeeded || has_reader_left) && i <= names_count(warnings); i++) {
         fputs("ijen: warning: ", stderr);
         terminal_write(&terminal, names_text(warnings, i), STYLE_PLAIN);
         fputc('\n', stderr);
     }
     terminal_close(&terminal);
+    if (reading->defers_sigpipe) {
+        signal(SIGPIPE, SIG_DFL);
+        if (has_reader_left)
+            raise(SIGPIPE);
+    }
     query_free(&reading->query);
     recording_close(&reading->recording);
 }

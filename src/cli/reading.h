@@ -28,13 +28,15 @@ struct reading {
     struct query query;
     int64_t next_progress_ns;
     bool shows_progress;
+    bool defers_sigpipe;
 };
 
 /* Either way the caller closes it. */
 MUST_CHECK bool reading_open(struct reading *reading, const char *const *inputs, size_t count,
                              const struct selection *selection, struct error *err);
 
-/* Prints the warnings, unless the work failed and its error says more, and frees everything. */
+/* Prints the warnings, unless the work failed and its error says more, and frees everything. A
+ * SIGPIPE waits until then, so close several in reverse order. */
 void reading_close(struct reading *reading, bool succeeded);
 
 #endif

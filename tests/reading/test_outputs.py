@@ -154,3 +154,18 @@ def test_a_file_in_place_of_a_command_is_pointed_to_report(ijen, save):
 
 def test_a_report_claims_no_length_that_was_not_recorded(ijen, save):
     assert ijen("report", save(Chunk(seconds=0).samples("A.f", at=0))).stdout.startswith("From 20")
+
+
+@pytest.mark.parametrize("command", [["view", "methods"], ["report"], ["print"], ["diff", "cut"],
+                                     ["convert", "-o", "collapsed"]], ids=lambda words: words[0])
+def test_a_loss_is_told_even_when_the_reader_has_left(ijen, save, command):
+    whole = bytes(Chunk().settings(period="10 ms").samples("A.f"))
+    path = save(whole, whole[:100], name="cut")
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run([ijen.path, *command, path], stdout=writer, stderr=subprocess.PIPE,
+                            cwd=path.parent, text=True)
+    os.close(writer)
+    assert result.returncode == -signal.SIGPIPE
+    assert f"{path}: " in result.stderr and " lost" in result.stderr
+    assert "Broken pipe" not in result.stderr
