@@ -80,6 +80,11 @@ def test_a_class_never_gets_the_name_of_an_unloaded_one(ijen, jdk, start_jvm, tm
     assert all(name == thread for name, thread in pairs), [p for p in pairs if p[0] != p[1]]
 
 
+def assert_walks_succeed(quality):
+    failed = sum(count for metric, count in quality.items() if metric.startswith("walk_failed"))
+    assert failed <= quality["samples_taken"] / 1000, quality
+
+
 def test_beside_a_running_jfr(ijen, jdk, start_jvm, tmp_path):
     flight = "-XX:StartFlightRecording=settings=profile,filename=jfr.jfr,dumponexit=true"
     jvm = start_jvm(jdk, "Pace", "javac", options=[flight])
@@ -88,8 +93,7 @@ def test_beside_a_running_jfr(ijen, jdk, start_jvm, tmp_path):
     jvm.popen.stdin.close()
     assert jvm.wait() == 0
 
-    quality = ijen.quality(tmp_path / "ours.jfr")
-    assert quality["samples_cut_short"] <= quality["samples_taken"] / 1000
+    assert_walks_succeed(ijen.quality(tmp_path / "ours.jfr"))
     assert samples.within("Compiler.compileOnce", samples.read(tmp_path / "ours.jfr"))
     summary = subprocess.run([jdk.jfr, "summary", tmp_path / "jfr.jfr"], check=True,
                              capture_output=True, text=True).stdout
@@ -114,6 +118,5 @@ def test_beside_async_profiler(ijen, jdk, start_jvm, tmp_path, first):
     cycle(ijen, jvm, tmp_path / "run.jfr", 50)
     ijen("-d", "2", "-i", "100us", "-f", tmp_path / "run.jfr", jvm.pid)
     assert "Churn$Class" in peer("stop", "-o", "collapsed")
-    quality = ijen.quality(tmp_path / "run.jfr")
-    assert quality["samples_cut_short"] <= quality["samples_taken"] / 1000
+    assert_walks_succeed(ijen.quality(tmp_path / "run.jfr"))
     assert unloaded(jvm) > 0

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -82,13 +83,16 @@ def test_deep_recursion_has_every_frame(run):
 
 def test_callers_have_the_line_of_their_call(run):
     source = (machine.ROOT / "tests" / "workloads" / "Jobs.java").read_text().splitlines()
-    calls = {(caller, callee.name) for stack in run[1] if is_whole(stack)
-             for caller, callee in zip(stack.frames, stack.frames[1:])
-             if caller.name.startswith("Jobs.") and callee.name in CALLERS}
+    calls = Counter()
+    for stack in filter(is_whole, run[1]):
+        for caller, callee in set(zip(stack.frames, stack.frames[1:])):
+            if caller.name.startswith("Jobs.") and callee.name in CALLERS:
+                calls[caller, callee.name.split(".")[-1].replace("<init>", "Node")] += stack.count
     assert {caller.kind for caller, _ in calls} >= {"JIT compiled", "Inlined", "C1 compiled"}
-    for caller, callee in calls:
-        call = "new Node(" if callee.endswith("<init>") else callee.split(".")[-1] + "("
-        assert call in source[caller.line - 1], (caller, callee)
+    # Between safepoints C2's own record is now and then wrong, where it merged code.
+    wrong = {(caller, callee): count for (caller, callee), count in calls.items()
+             if f"{callee}(" not in source[caller.line - 1]}
+    assert sum(wrong.values()) <= sum(calls.values()) / 500, wrong
 
 
 def test_java_native_and_kernel_frames_make_one_stack(ijen, run):

@@ -25,7 +25,7 @@ struct hint {
     uint64_t perf_position;
 };
 
-enum { HINTS = 32, MAX_NAMES = 3 };
+enum { HINTS = 32, MAX_NAMES = 3, MISSED_TICKS = 8 };
 
 static struct {
     struct source_run run;
@@ -180,13 +180,14 @@ static void on_thread_gone(struct thread_record *record) {
                      "a second: their samples may be under an earlier or a later name");
     if (!is_clock() || !cpu.timers.with_kernel || thread->cpu_at_start_ns < 0)
         return;
-    /* Samples trail the clock by up to a tick, and drift from it between corrections. A shortfall
-     * beyond that means that the thread blocked our signal. */
+    /* Samples trail the clock until a tick finds the thread running, and drift from it between
+     * corrections. A shortfall beyond that means that the thread blocked our signal. */
     int64_t used_ns = (cpu_ns < 0 ? record->last_cpu_ns : cpu_ns) - thread->cpu_at_start_ns;
     int64_t missing_ns = used_ns - (int64_t)thread->written * cpu.timers.interval;
     if (cpu.stopped_at_ns)
         missing_ns -= clock_now_ns() - cpu.stopped_at_ns;
-    if (missing_ns > CPU_TIMER_SYNC_SAMPLES * cpu.timers.interval + 2 * cpu.timers.tick_ns)
+    if (missing_ns >
+        CPU_TIMER_SYNC_SAMPLES * cpu.timers.interval + MISSED_TICKS * cpu.timers.tick_ns)
         write_unsampled(record, missing_ns / cpu.timers.interval);
 }
 
