@@ -9,7 +9,7 @@ from bench.support import jvm, machine
 from bench.support.report import Report
 
 JDK = 21
-ROUNDS = 7
+ROUNDS = 5
 EVENTS = {"perf events": "cpu-clock", "thread CPU timers": "ctimer", "default": "cpu"}
 
 
@@ -23,7 +23,7 @@ def handoff_ns() -> dict[str, float]:
             for event, results in times.items():
                 if event:
                     jvm.ijen("start", "-e", event, "-f", recording, pace.pid)
-                    pace.speed(0.2)
+                    pace.speed(1.8)  # The kernel takes over a second to forget a closed perf event.
                 results.append(1e9 / pace.speed(0.5))
                 if event:
                     jvm.ijen("stop", pace.pid)
