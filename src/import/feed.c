@@ -135,6 +135,7 @@ bool feed_is_known(const char *type) {
 static void read_annotations(const struct jfr_type *type, struct feed *feed,
                              struct profile *profile) {
     size_t keys = 0;
+    bool has_amount = false;
     for (const struct jfr_field *field = type->fields; field < type->fields + type->field_count;
          field++) {
         if (field->role == JFR_ROLE_WEIGHT) {
@@ -142,6 +143,12 @@ static void read_annotations(const struct jfr_type *type, struct feed *feed,
             profile->unit = field->unit == JFR_TIMESPAN ? UNIT_NANOSECONDS
                             : field->unit == JFR_BYTES  ? UNIT_BYTES
                                                         : UNIT_NONE;
+        } else if (field->role == JFR_ROLE_COUNT) {
+            feed->count = field->name;
+            feed->counts_observations = false;
+        } else if (field->role == JFR_ROLE_AMOUNT && !has_amount) {
+            feed->amount = field->name;
+            has_amount = true;
         } else if (field->role == JFR_ROLE_KEY && keys < SAMPLE_MAX_KEYS) {
             profile->keys[keys] = profile->keys[keys] ? profile->keys[keys] : field->name;
             feed->keys[keys++].field = field->name;
@@ -164,7 +171,8 @@ bool feed_of(const struct jfr_type *type, struct feed *feed, struct profile *pro
     }
     *feed = (struct feed){type->name, profile->name, .amount = profile->amount};
     if (name) {
-        feed->count = "samples";
+        feed->count = "samples"; /* In stacks that were converted from another format. */
+        feed->counts_observations = true;
         read_annotations(type, feed, profile);
     }
     return name != NULL;

@@ -28,6 +28,7 @@ struct feed {
     int rank; /* Where a chunk measures a profile in two ways, only the lowest rank is used. */
     enum feed_timer timer;
     bool is_snapshot; /* Each chunk lists all that is alive again, so only the last counts. */
+    bool counts_observations; /* Each of an event's count was seen, and none is inferred. */
     /* Names of fields, each optional. The count is 1 without one, and the weight is the count. */
     const char *weight;
     const char *count;

@@ -192,7 +192,7 @@ static bool weigh(const struct reader *reader, const struct bound_feed *bound,
         row->amount *= share;
         row->count = share == 1 ? row->count : round(row->count * share);
     }
-    if (event->type->profile && bound->count) /* Converted stacks: each sample was observed. */
+    if (bound->feed.counts_observations && bound->count)
         row->observations = row->count;
     else
         row->observations = integer_or(reader, bound->repeated, 0) ? 0 : 1;

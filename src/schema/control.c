@@ -63,8 +63,7 @@ static void describe_plan(const struct message *message, struct buffer *text) {
         return;
     }
     const struct plan *plan = &options.plan;
-    buffer_printf(text, "%s every %s", plan->cpu->name,
-                  units_format(plan->cpu->unit, plan->cpu_interval).text);
+    plan_describe(plan, text);
     if (plan->duration_ns > 0)
         buffer_printf(text, " for %s", units_format(UNIT_NANOSECONDS, plan->duration_ns).text);
 }

@@ -1,25 +1,20 @@
 /* The table of options, and what each one means. Their text form is in option_string.c. */
 #include "schema/options.h"
 
-#include "base/pattern.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Names that mean something in async-profiler: saying so beats suggesting a different word. */
 static const char *const NOT_OFFERED[] = {
-    "wall", "alloc", "live",  "lock", "io",       "exceptions", "nativemem", "http",   "sql",
-    "jvm",  "count", "trace", "set",  "settings", "loop",       "repo",      "maxage", "maxsize",
+    "http", "sql", "count", "trace", "set", "settings", "loop", "repo", "maxage", "maxsize",
 };
 
 bool options_check_offered(const char *name, struct error *err) {
     for (size_t i = 0; i < COUNT_OF(NOT_OFFERED); i++) {
         if (strcmp(NOT_OFFERED[i], name) == 0)
             return error_set(err, ERR_USAGE,
-                             "'%s' is not available in ijen " IJEN_VERSION
-                             ", which records CPU samples only; leave it out",
-                             name);
+                             "'%s' is not available in ijen " IJEN_VERSION "; leave it out", name);
     }
     return true;
 }
@@ -30,42 +25,6 @@ static bool copy_value(char *to, size_t capacity, const char *value, struct erro
                      capacity - 1);
 }
 
-static bool refuse_event(const char *name, struct error *err) {
-    if (!options_check_offered(name, err))
-        return false;
-    if (strchr(name, '.'))
-        return error_set(
-            err, ERR_USAGE,
-            "profiling the calls of a method (%s) is not available in ijen " IJEN_VERSION
-            "; use the event cpu",
-            name);
-    struct suggestion suggestion = {.word = name};
-    suggestion_offer(&suggestion, "default");
-    for (size_t i = 0; i < CPU_EVENT_COUNT; i++)
-        suggestion_offer(&suggestion, CPU_EVENTS[i].name);
-    error_set(err, ERR_USAGE, "unknown event '%s'", name);
-    if (suggestion.best)
-        return error_append(err, "; did you mean '%s'?", suggestion.best);
-    for (size_t i = 0; i < CPU_EVENT_COUNT; i++)
-        error_append(err, "%s%s", i == 0 ? "; choose from " : ", ", CPU_EVENTS[i].name);
-    return false;
-}
-
-static bool add_event(struct plan *plan, const char *name, struct error *err) {
-    /* `cpu` is the only source, and options_finish switches it on when nothing else drives it. */
-    if (strcmp(name, "default") == 0 || strcmp(name, "all") == 0)
-        return true;
-    const struct cpu_event *event = cpu_event_find(name);
-    if (!event)
-        return refuse_event(name, err);
-    if (plan->cpu && plan->cpu != event)
-        return error_set(err, ERR_USAGE,
-                         "events %s and %s need the same sampler; record one at a time",
-                         plan->cpu->name, event->name);
-    plan->cpu = event;
-    return true;
-}
-
 static bool apply_events(struct options *options, const struct option_row *row, const char *value,
                          struct error *err) {
     (void)row;
@@ -73,11 +32,17 @@ static bool apply_events(struct options *options, const struct option_row *row, 
         char name[256];
         size_t size = strcspn(value, ",");
         snprintf(name, sizeof name, "%.*s", (int)size, value);
-        if (!add_event(&options->plan, name, err))
+        if (!options_check_offered(name, err) || !plan_add_event(&options->plan, name, err))
             return false;
         value += size;
     } while (*value++ == ',');
     return true;
+}
+
+static bool apply_source(struct options *options, const struct option_row *row, const char *value,
+                         struct error *err) {
+    return value ? plan_set_source(&options->plan, (enum source_id)row->argument, value, err)
+                 : plan_add_event(&options->plan, row->name, err);
 }
 
 static bool apply_duration(struct options *options, const struct option_row *row, const char *value,
@@ -172,7 +137,7 @@ const struct option_row OPTION_ROWS[] = {
      .letter = 'e',
      .scope = SCOPE_RECORDING,
      .value = "LIST",
-     .help = "What to sample: cpu (the default), ctimer, page-faults, cycles...",
+     .help = "Sources: cpu, wall, alloc, lock... (`ijen list`); default, all",
      .apply = apply_events},
     {.name = "timeout",
      .long_name = "duration",
@@ -185,8 +150,43 @@ const struct option_row OPTION_ROWS[] = {
      .letter = 'i',
      .scope = SCOPE_RECORDING,
      .value = "TIME",
-     .help = "CPU time between samples (10ms), or a count for a counter",
+     .help = "CPU time between samples (10ms); without cpu, wall time",
      .apply = apply_interval},
+    {.name = "wall",
+     .scope = SCOPE_RECORDING,
+     .value = "TIME",
+     .help = "Sample every thread, running or not, this often",
+     .apply = apply_source,
+     .argument = SOURCE_ID_WALL},
+    {.name = "alloc",
+     .scope = SCOPE_RECORDING,
+     .value = "SIZE",
+     .help = "Sample allocations, one in about this many bytes",
+     .apply = apply_source,
+     .argument = SOURCE_ID_ALLOC},
+    {.name = "live",
+     .scope = SCOPE_RECORDING,
+     .help = "Follow which sampled objects survive collections",
+     .apply = apply_source,
+     .argument = SOURCE_ID_LIVE},
+    {.name = "lock",
+     .scope = SCOPE_RECORDING,
+     .value = "TIME",
+     .help = "Record lock waits; shorter ones are summed or sampled",
+     .apply = apply_source,
+     .argument = SOURCE_ID_LOCK},
+    {.name = "io",
+     .scope = SCOPE_RECORDING,
+     .value = "TIME",
+     .help = "Record I/O; faster operations are summed or sampled",
+     .apply = apply_source,
+     .argument = SOURCE_ID_IO},
+    {.name = "nativemem",
+     .scope = SCOPE_RECORDING,
+     .value = "SIZE",
+     .help = "Sample malloc and mmap, one in about this many bytes",
+     .apply = apply_source,
+     .argument = SOURCE_ID_NATIVEMEM},
     {.name = "filter",
      .scope = SCOPE_RECORDING,
      .value = "THREADS",
@@ -290,52 +290,14 @@ bool options_add(struct options *options, const struct option_row *row, const ch
             remember(options, row->name, value, err));
 }
 
-/* Unlike sizes, counts go up in thousands. */
-static bool parse_count(const char *text, int64_t *count) {
-    static const char SUFFIXES[] = "kKmMgG";
-    char *end;
-    *count = strtoll(text, &end, 10);
-    const char *suffix = *end ? strchr(SUFFIXES, *end) : NULL;
-    for (ptrdiff_t steps = suffix ? (suffix - SUFFIXES) / 2 + 1 : 0; steps > 0; steps--) {
-        if (__builtin_mul_overflow(*count, 1000, count))
+bool options_finish(struct options *options, struct error *err) {
+    if (!options->format && options->file[0]) {
+        options->format = output_format_of_file(options->file, err);
+        if (!options->format || !remember(options, "output", options->format->name, err))
             return false;
     }
-    return end != text && end[suffix != NULL] == 0 && *count < INT64_MAX;
-}
-
-static bool finish_interval(struct plan *plan, const char *text, struct error *err) {
-    const struct cpu_event *event = plan->cpu;
-    plan->cpu_interval = event->default_interval;
-    if (!text[0])
-        return true;
-    bool is_time = event->unit == UNIT_NANOSECONDS;
-    if (is_time && !units_parse_duration(text, 1, &plan->cpu_interval, err))
-        return false;
-    if (!is_time && !parse_count(text, &plan->cpu_interval))
-        return error_set(err, ERR_USAGE,
-                         "the interval of %s is a count, not '%s'; write it like 1000 or 10k",
-                         event->name, text);
-    if (plan->cpu_interval >= event->min_interval)
-        return true;
-    error_set(err, ERR_USAGE, "interval %s is too short for %s; give at least %s", text,
-              event->name, units_format(event->unit, event->min_interval).text);
-    if (is_time && !text[strspn(text, "0123456789")])
-        error_append(err, " (a bare number is nanoseconds)");
-    return false;
-}
-
-bool options_finish(struct options *options, struct error *err) {
-    struct plan *plan = &options->plan;
-    if (!plan->cpu)
-        plan->cpu = cpu_event_find("cpu");
-    if (plan->depth == 0)
-        plan->depth = PLAN_DEFAULT_DEPTH;
-    if (!finish_interval(plan, options->interval, err))
-        return false;
-    if (options->format || !options->file[0])
-        return true;
-    options->format = output_format_of_file(options->file, err);
-    return options->format && remember(options, "output", options->format->name, err);
+    bool shows_one_profile = options->format && !options->format->holds_every_profile;
+    return plan_finish(&options->plan, options->interval, shows_one_profile, err);
 }
 
 size_t options_list_flags(const struct options *options, char **words) {

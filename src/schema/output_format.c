@@ -5,14 +5,18 @@
 #include <strings.h>
 
 const struct output_format OUTPUT_FORMATS[] = {
-    {.name = "jfr", .extensions = {".jfr"}, .is_recording = true, .is_binary = true},
+    {.name = "jfr",
+     .extensions = {".jfr"},
+     .is_recording = true,
+     .holds_every_profile = true,
+     .is_binary = true},
     {.name = "html", .alias = "flamegraph", .extensions = {".html", ".htm"}},
     {.name = "svg", .extensions = {".svg"}},
     {.name = "collapsed", .extensions = {".collapsed", ".folded"}},
     {.name = "pprof", .extensions = {".pb.gz", ".pprof"}, .is_binary = true},
     {.name = "otlp", .extensions = {".otlp", ".otlp.pb"}, .is_binary = true},
     {.name = "speedscope", .extensions = {".speedscope.json", ".speedscope"}},
-    {.name = "trace", .extensions = {".trace.json", ".trace"}},
+    {.name = "trace", .extensions = {".trace.json", ".trace"}, .holds_every_profile = true},
     {.name = "tree", .extensions = {".tree"}},
     {.name = "text", .alias = "flat", .extensions = {".txt", ".text"}},
     {.name = "csv", .extensions = {".csv"}},

@@ -10,6 +10,7 @@ struct output_format {
     const char *alias; /* async-profiler's name for it. May be NULL. */
     const char *extensions[4];
     bool is_recording; /* JFR, which needs no conversion. */
+    bool holds_every_profile;
     bool is_binary;
 };
 

@@ -2,6 +2,8 @@
 #ifndef IJEN_SCHEMA_PLAN_H
 #define IJEN_SCHEMA_PLAN_H
 
+#include "base/buffer.h"
+#include "schema/catalog.h"
 #include "schema/cpu_event.h"
 
 enum {
@@ -10,8 +12,18 @@ enum {
     PLAN_FILTER_BYTES = 1024,
 };
 
+struct source_plan {
+    bool is_on;
+    bool is_named; /* Asked for by itself, and not only as one of a set. */
+    bool without_stacks;
+    bool setting_is_given;
+    int64_t setting; /* Its interval or threshold. */
+};
+
 struct plan {
-    const struct cpu_event *cpu; /* NULL leaves the `cpu` source off. */
+    struct source_plan sources[SOURCE_ID_COUNT];
+    bool is_detailed;            /* The `profile` preset. */
+    const struct cpu_event *cpu; /* NULL exactly when the `cpu` source is off. */
     int64_t cpu_interval;        /* In cpu->unit, and at least cpu->min_interval. */
     int64_t duration_ns;         /* 0 is until stopped. */
     uint32_t depth;              /* Machine frames to walk; inlined ones come on top. */
@@ -19,5 +31,23 @@ struct plan {
     /* Thread ids and name patterns, separated by commas. Empty is every thread. */
     char filter[PLAN_FILTER_BYTES];
 };
+
+/* Switches on a source, a set of them, or what drives `cpu`, as one word of -e does. */
+MUST_CHECK bool plan_add_event(struct plan *plan, const char *name, struct error *err);
+
+/* Switches on a source that has a setting, and sets that from text such as "10ms". */
+MUST_CHECK bool plan_set_source(struct plan *plan, enum source_id id, const char *text,
+                                struct error *err);
+
+/* Fills in the defaults. `interval` is the text of -i, or empty. With no source named,
+ * `shows_one_profile` records only `cpu`, as the rest would be thrown away. */
+MUST_CHECK bool plan_finish(struct plan *plan, const char *interval, bool shows_one_profile,
+                            struct error *err);
+
+/* The source's share of the file; 0 is no limit. */
+int64_t plan_bytes_per_second(const struct plan *plan, enum source_id id);
+
+/* Appends "cpu every 10.0 ms, wall, alloc". */
+void plan_describe(const struct plan *plan, struct buffer *text);
 
 #endif

@@ -51,6 +51,12 @@ SIGNAL_SAFE static ALWAYS_INLINE struct position arch_interpreter_caller(uintptr
                              peek_word(fp + FRAME_CALLER_FP)};
 }
 
+/* What the calling function, which must not be inlined, will return to. */
+#define ARCH_CALLER_POSITION()                                                                     \
+    ((struct position){(uintptr_t)__builtin_return_address(0),                                     \
+                       (uintptr_t)__builtin_frame_address(0) + FRAME_CALLER_SP,                    \
+                       *(const uintptr_t *)__builtin_frame_address(0)})
+
 /* Where the caller may be. The walker takes the first that proves to be a call site. */
 struct exit {
     struct position caller;

@@ -22,6 +22,7 @@ enum {
     SEED_SITE = 1,
     SEED_LABEL,
     SEED_KERNEL,
+    SEED_ADOPTED,
 };
 
 _Static_assert(RECORD_BYTES <= 1 << OFFSET_BITS, "a record's offset must fit in an index slot");
@@ -182,4 +183,32 @@ uint32_t sites_intern_label(struct sites *sites, uintptr_t text) {
 uint32_t sites_intern_kernel(struct sites *sites, uintptr_t address) {
     struct function_description function = {.kind = FUNCTION_KERNEL, .address = address};
     return sites_intern_plain(sites, hash_mix(SEED_KERNEL, address), FRAME_KERNEL, &function);
+}
+
+static uint32_t adopt_function(struct sites *sites, const struct function *old, uint64_t key) {
+    uint32_t id = sites_find(sites, key);
+    if (id)
+        return id;
+    struct function_description description = {old->kind, old->access, old->address, old->base,
+                                               old->resident_path};
+    for (size_t i = 0; i < TEXT_COUNT; i++) {
+        struct bytes text = function_text(old, i);
+        description.texts[i] = (struct peek_text){(uintptr_t)text.data, (uint32_t)text.size};
+    }
+    return sites_add_function(sites, key, &description);
+}
+
+uint32_t sites_adopt(struct sites *sites, const struct sites *from, uint32_t id, uint64_t seed) {
+    if (sites->used_bytes > RECORD_BYTES / 2 || sites->count > MAX_RECORDS / 2)
+        return 0;
+    const struct site *site = sites_site(from, id);
+    struct site_frame frames[SITE_MAX_FRAMES];
+    for (size_t i = 0; i < site->count; i++) {
+        frames[i] = site->frames[i];
+        uint64_t key = hash_mix(hash_mix(SEED_ADOPTED, seed), frames[i].function);
+        frames[i].function = adopt_function(sites, sites_function(from, frames[i].function), key);
+        if (!frames[i].function)
+            return 0;
+    }
+    return sites_intern(sites, site->kind, frames, site->count);
 }

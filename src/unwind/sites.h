@@ -104,6 +104,10 @@ SIGNAL_SAFE uint32_t sites_intern_label(struct sites *sites, uintptr_t text);
 
 SIGNAL_SAFE uint32_t sites_intern_kernel(struct sites *sites, uintptr_t address);
 
+/* Copies a site of another block, with its functions. `seed` must differ from that of any block
+ * that was copied from before. 0 when the block is half full. */
+uint32_t sites_adopt(struct sites *sites, const struct sites *from, uint32_t id, uint64_t seed);
+
 static inline struct function *sites_function(const struct sites *sites, uint32_t id) {
     return (struct function *)(void *)(sites->records + id);
 }

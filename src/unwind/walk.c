@@ -122,16 +122,21 @@ static enum walk_end skip_to(struct walker *walker, const char *marker, struct p
     return walker_move(walker, at, arrival);
 }
 
+static struct position anchored_position(const struct hotspot_layout *vm, uintptr_t anchor) {
+    struct position at = {peek_word(anchor + vm->anchor_pc.offset),
+                          peek_word(anchor + vm->anchor_sp.offset),
+                          peek_word(anchor + vm->anchor_fp.offset)};
+    if (at.sp && !at.pc)
+        at.pc = peek_word(at.sp - sizeof(void *));
+    return at;
+}
+
 /* When frames on the way cannot be read, the JVM may still know where the Java frames resume. */
 static enum walk_end recover_at_anchor(struct walker *walker, enum walk_end failure) {
     const struct hotspot_layout *vm = walker->vm;
     if (!walker->anchor)
         return failure;
-    struct position at = {peek_word(walker->anchor + vm->anchor_pc.offset),
-                          peek_word(walker->anchor + vm->anchor_sp.offset),
-                          peek_word(walker->anchor + vm->anchor_fp.offset)};
-    if (at.sp && !at.pc)
-        at.pc = peek_word(at.sp - sizeof(void *));
+    struct position at = anchored_position(vm, walker->anchor);
     if (!at.sp || !code_cache_heap_of(vm, at.pc))
         return failure;
     return skip_to(walker, "[unreadable frames]", at, FROM_ANCHOR);
@@ -244,24 +249,26 @@ static enum walk_end step(struct walker *walker) {
     return code_cache_heap_of(vm, pc) ? step_generated(walker) : step_native(walker);
 }
 
-void walk_stack(const struct walk_world *world, const struct registers *registers,
-                struct walk_thread thread, struct stack *stack) {
+static void walk(const struct walk_world *world, struct position at, enum arrival arrival,
+                 const struct registers *interrupted, struct walk_thread thread,
+                 struct stack *stack) {
+    bool has_anchor = thread.java_thread && arrival != FROM_ANCHOR;
     struct walker walker = {
         .world = world,
         .vm = &world->vm,
         .stack = stack,
-        .at = {registers->pc, registers->sp, registers->fp},
-        .arrival = FROM_INTERRUPT,
-        .interrupted = registers,
+        .at = at,
+        .arrival = arrival,
+        .interrupted = interrupted,
         .java_thread = thread.java_thread,
-        .scan_end = min_u64(thread.stack_end, registers->sp + MAX_SCAN_BYTES),
-        .anchor = thread.java_thread ? thread.java_thread + world->vm.thread_anchor.offset : 0,
+        .scan_end = min_u64(thread.stack_end, at.sp + MAX_SCAN_BYTES),
+        .anchor = has_anchor ? thread.java_thread + world->vm.thread_anchor.offset : 0,
     };
-    __builtin_prefetch(rule_cache_set(stack->sites->rules, registers->pc));
+    __builtin_prefetch(rule_cache_set(stack->sites->rules, at.pc));
     __builtin_prefetch((const void *)world->vm.unload_count_at);
-    prefetch_range(registers->sp, min_u64(registers->sp + READ_AHEAD_BYTES, walker.scan_end));
+    prefetch_range(at.sp, min_u64(at.sp + READ_AHEAD_BYTES, walker.scan_end));
     __builtin_prefetch(&world->libjvm_index);
-    __builtin_prefetch((const void *)registers->pc);
+    __builtin_prefetch((const void *)at.pc);
     enum walk_end end = WALK_GOES_ON;
     for (uint32_t steps = 0; end == WALK_GOES_ON; steps++) {
         end = steps < 2 * stack->count + MAX_EMPTY_STEPS ? step(&walker) : WALK_UNKNOWN_CODE;
@@ -269,4 +276,26 @@ void walk_stack(const struct walk_world *world, const struct registers *register
             end = recover_at_anchor(&walker, end);
     }
     stack->end = end;
+}
+
+void walk_stack(const struct walk_world *world, const struct registers *registers,
+                struct walk_thread thread, struct stack *stack) {
+    struct position at = {registers->pc, registers->sp, registers->fp};
+    walk(world, at, FROM_INTERRUPT, registers, thread, stack);
+}
+
+void walk_stack_from_call(const struct walk_world *world, struct position at,
+                          struct walk_thread thread, struct stack *stack) {
+    walk(world, at, FROM_OTHER, NULL, thread, stack);
+}
+
+void walk_java_stack(const struct walk_world *world, struct walk_thread thread,
+                     struct stack *stack) {
+    struct position at = {0};
+    if (thread.java_thread)
+        at = anchored_position(&world->vm, thread.java_thread + world->vm.thread_anchor.offset);
+    if (at.sp)
+        walk(world, at, FROM_ANCHOR, NULL, thread, stack);
+    else
+        stack->end = WALK_WHOLE;
 }

@@ -83,4 +83,14 @@ struct walk_thread {
 SIGNAL_SAFE void walk_stack(const struct walk_world *world, const struct registers *registers,
                             struct walk_thread thread, struct stack *stack);
 
+/* The same from a frame that is making a call, `at` being what the callee would return to. */
+SIGNAL_SAFE void walk_stack_from_call(const struct walk_world *world, struct position at,
+                                      struct walk_thread thread, struct stack *stack);
+
+/* The same from the last Java frame that the JVM has noted for a thread that is outside Java code.
+ * That may be another thread, if it is known not to move meanwhile. With no such frame the stack is
+ * empty and whole. */
+SIGNAL_SAFE void walk_java_stack(const struct walk_world *world, struct walk_thread thread,
+                                 struct stack *stack);
+
 #endif

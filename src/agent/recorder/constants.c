@@ -13,6 +13,9 @@ enum {
     MAX_FRAME_BYTES = 5 + 3 + 3 + 1,
 };
 
+/* From the linker: where the agent is loaded. */
+extern const char own_library[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
 void constants_begin_chunk(struct constants *constants) {
     constants->chunk++;
     map_clear(&constants->stacks);
@@ -27,9 +30,13 @@ static uint32_t intern_plain(struct constants *constants, struct bytes owner, st
     return jfr_pools_method(constants->pools, &method);
 }
 
+static struct bytes owner_of(const struct function *function) {
+    return function->resident_path ? bytes_of((const char *)function->resident_path)
+                                   : function_text(function, TEXT_OWNER);
+}
+
 static void resolve(struct constants *constants, struct function *function) {
-    struct bytes owner = function->resident_path ? bytes_of((const char *)function->resident_path)
-                                                 : function_text(function, TEXT_OWNER);
+    struct bytes owner = owner_of(function);
     struct bytes name = function_text(function, TEXT_NAME);
     function->chunk = constants->chunk;
     if (function->kind == FUNCTION_JAVA) {
@@ -62,12 +69,12 @@ static uint8_t *encode_frame(uint8_t *out, uint32_t method, struct site_frame fr
 
 /* Returns the number of frames that it added. */
 static size_t add_site(struct constants *constants, const struct sites *sites,
-                       const struct site *site, uint32_t *last_kernel) {
+                       const struct site *site, size_t first, uint32_t *last_kernel) {
     struct buffer *frames = &constants->frames;
     if (!buffer_reserve(frames, (size_t)site->count * MAX_FRAME_BYTES))
         return 0;
     uint8_t *out = frames->data + frames->size;
-    for (size_t i = 0; i < site->count; i++) {
+    for (size_t i = first; i < site->count; i++) {
         struct function *function = sites_function(sites, site->frames[i].function);
         if (function->chunk != constants->chunk)
             resolve(constants, function);
@@ -81,20 +88,40 @@ static size_t add_site(struct constants *constants, const struct sites *sites,
         out = encode_frame(out, function->jfr_id, site->frames[i], kind);
     }
     frames->size = (size_t)(out - frames->data);
-    return site->count;
+    return site->count - first;
 }
 
-static uint32_t expand(struct constants *constants, const struct sample *sample) {
+static bool is_own(const struct function *function) {
+    static const char PACKAGE[] = "ijen/agent/";
+    if (function->kind == FUNCTION_NATIVE)
+        return function->base == (uintptr_t)own_library;
+    return function->kind == FUNCTION_JAVA && function->sizes[TEXT_OWNER] >= sizeof PACKAGE &&
+           memcmp(function->text, PACKAGE, sizeof PACKAGE - 1) == 0;
+}
+
+static bool is_hidden(const struct function *function, const struct event_type *type) {
+    return (type->header != EVENT_SAMPLE && is_own(function)) ||
+           (type->hides_frame &&
+            type->hides_frame(owner_of(function), function_text(function, TEXT_NAME)));
+}
+
+static uint32_t expand(struct constants *constants, const struct stack_view *stack,
+                       const struct event_type *type) {
     struct buffer *frames = &constants->frames;
     size_t count = 0;
     uint32_t last_kernel = 0;
     frames->size = 0;
-    for (size_t i = 0; i < sample->id_count; i++)
-        __builtin_prefetch(sites_site(sample->sites, sample->ids[i]));
-    for (size_t i = 0; i < sample->id_count; i++)
-        count += add_site(constants, sample->sites, sites_site(sample->sites, sample->ids[i]),
-                          &last_kernel);
-    const char *marker = WALK_END_NAMES[sample->end].marker;
+    for (size_t i = 0; i < stack->count; i++)
+        __builtin_prefetch(sites_site(stack->sites, stack->ids[i]));
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct site *site = sites_site(stack->sites, stack->ids[i]);
+        size_t first = 0;
+        while (count == 0 && first < site->count &&
+               is_hidden(sites_function(stack->sites, site->frames[first].function), type))
+            first++;
+        count += add_site(constants, stack->sites, site, first, &last_kernel);
+    }
+    const char *marker = WALK_END_NAMES[stack->end].marker;
     if (marker && buffer_reserve(frames, MAX_FRAME_BYTES)) {
         uint32_t method = intern_plain(constants, bytes_of(""), bytes_of(marker));
         uint8_t *end =
@@ -106,18 +133,29 @@ static uint32_t expand(struct constants *constants, const struct sample *sample)
     return jfr_pools_stack(constants->pools, buffer_bytes(frames), count, marker != NULL);
 }
 
-uint32_t constants_stack(struct constants *constants, const struct sample *sample) {
-    uint64_t key = hash_bytes((uintptr_t)sample->sites + sample->end, sample->ids,
-                              sample->id_count * sizeof *sample->ids);
+static uint64_t key_of(const struct stack_view *stack, const struct event_type *type) {
+    return hash_mix(stack->hash, (uintptr_t)type->hides_frame + (type->header == EVENT_SAMPLE));
+}
+
+bool constants_has_stack(const struct constants *constants, const struct stack_view *stack,
+                         const struct event_type *type) {
+    return map_get(&constants->stacks, key_of(stack, type)) != 0;
+}
+
+uint32_t constants_stack(struct constants *constants, const struct stack_view *stack,
+                         const struct event_type *type) {
+    uint64_t key = key_of(stack, type);
     uint32_t id = map_get(&constants->stacks, key);
     if (!id) {
-        id = expand(constants, sample);
+        id = expand(constants, stack, type);
         constants->pools->failed |= !map_put(&constants->stacks, key, id);
     }
     return id;
 }
 
 uint32_t constants_thread(struct constants *constants, struct thread_record *thread) {
+    if (!thread)
+        return 0;
     bool renamed = thread->jfr_described && thread->jfr_name_version != thread->name_version;
     if (thread->jfr_chunk != constants->chunk || renamed) {
         thread->jfr_id = jfr_pools_new_thread_id(constants->pools);

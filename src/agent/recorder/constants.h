@@ -22,7 +22,13 @@ void constants_begin_chunk(struct constants *constants);
 /* Call it when a block of sites is dropped: the next may get its address. */
 void constants_forget_sites(struct constants *constants);
 
-uint32_t constants_stack(struct constants *constants, const struct sample *sample);
+/* The type says which frames to leave out. */
+uint32_t constants_stack(struct constants *constants, const struct stack_view *stack,
+                         const struct event_type *type);
+bool constants_has_stack(const struct constants *constants, const struct stack_view *stack,
+                         const struct event_type *type);
+
+/* 0 for NULL. */
 uint32_t constants_thread(struct constants *constants, struct thread_record *thread);
 
 /* Whether the thread matches a list of ids and name patterns, separated by commas. */

@@ -25,17 +25,18 @@ struct lanes {
     struct sites *_Atomic sites;
     uint32_t max_ids;
     uint32_t max_sample_bytes;
-    _Atomic uint32_t awake; /* A futex. */
+    struct lanes_bell *bell;
     _Atomic uint64_t lost;
     struct lane lanes[LANE_COUNT];
 };
 
-static uint32_t sample_bytes(uint32_t ids) {
-    return (uint32_t)(sizeof(struct sample) + ids * sizeof(uint32_t) + 7) & ~7U;
+static uint32_t sample_bytes(uint32_t ids, size_t payload_bytes) {
+    size_t stack_end = (offsetof(struct sample, ids) + ids * sizeof(uint32_t) + 7) & ~7U;
+    return (uint32_t)(stack_end + payload_bytes + 7) & ~7U;
 }
 
-struct lanes *lanes_create(uint32_t max_ids, struct error *err) {
-    if (sample_bytes(max_ids) > LANE_BYTES / 3) {
+struct lanes *lanes_create(uint32_t max_ids, struct lanes_bell *bell, struct error *err) {
+    if (sample_bytes(max_ids, SAMPLE_PAYLOAD_BYTES) > LANE_BYTES / 3) {
         error_set(err, ERR_LIMIT, "a stack depth of %u is too much", max_ids);
         return NULL;
     }
@@ -47,8 +48,9 @@ struct lanes *lanes_create(uint32_t max_ids, struct error *err) {
     }
     /* The first lane takes nearly every sample, and a page fault costs more than a walk. */
     memset(&lanes->lanes[0], 0, sizeof lanes->lanes[0]);
+    lanes->bell = bell;
     lanes->max_ids = max_ids;
-    lanes->max_sample_bytes = sample_bytes(max_ids);
+    lanes->max_sample_bytes = sample_bytes(max_ids, SAMPLE_PAYLOAD_BYTES);
     for (size_t i = 0; i < LANE_COUNT; i++)
         lanes->lanes[i].owner = lanes;
     return lanes;
@@ -97,7 +99,7 @@ void lane_release(struct lane *lane, int64_t spent_ns) {
     atomic_store_explicit(&lane->spent_ns, lane->spent_ns + spent_ns, memory_order_relaxed);
     atomic_store_explicit(&lane->claims, lane->claims + 1, memory_order_release);
     if (urgent)
-        lanes_wake(lane->owner);
+        lanes_bell_ring(lane->owner->bell);
 }
 
 static struct sample *sample_at(struct lane *lane, uint32_t position) {
@@ -118,12 +120,13 @@ struct sample *lane_begin(struct lane *lane, struct stack *stack) {
     return sample;
 }
 
-void lane_commit(struct lane *lane, struct sample *sample, const struct stack *stack) {
-    sample->size = sample_bytes(stack->count);
+void lane_commit(struct lane *lane, struct sample *sample, const struct stack *stack,
+                 size_t payload_bytes) {
+    sample->size = sample_bytes(stack->count, payload_bytes);
     sample->id_count = stack->count;
     sample->sites = stack->sites;
     sample->end = (uint8_t)stack->end;
-    sample->coarse = stack->coarse;
+    sample->event.coarse |= stack->coarse;
     sample->has_gap = stack->has_gap;
     uint32_t head = atomic_load_explicit(&lane->head, memory_order_relaxed);
     if (head != lane->next_head)
@@ -133,7 +136,7 @@ void lane_commit(struct lane *lane, struct sample *sample, const struct stack *s
 
 void lanes_count_lost(struct lanes *lanes, uint64_t samples) {
     lanes->lost += samples;
-    lanes_wake(lanes);
+    lanes_bell_ring(lanes->bell);
 }
 
 void lanes_drain(struct lanes *lanes, void (*consume)(void *context, const struct sample *sample),
@@ -151,16 +154,16 @@ void lanes_drain(struct lanes *lanes, void (*consume)(void *context, const struc
     }
 }
 
-void lanes_wait(struct lanes *lanes, int64_t timeout_ns) {
+void lanes_bell_wait(struct lanes_bell *bell, int64_t timeout_ns) {
     struct timespec timeout = clock_timespec(timeout_ns);
     if (timeout_ns > 0)
-        syscall(SYS_futex, &lanes->awake, FUTEX_WAIT_PRIVATE, 0, &timeout, NULL, 0);
-    lanes->awake = 0;
+        syscall(SYS_futex, &bell->rung, FUTEX_WAIT_PRIVATE, 0, &timeout, NULL, 0);
+    bell->rung = 0;
 }
 
-void lanes_wake(struct lanes *lanes) {
-    if (!lanes->awake && !atomic_exchange(&lanes->awake, 1))
-        syscall(SYS_futex, &lanes->awake, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+void lanes_bell_ring(struct lanes_bell *bell) {
+    if (!bell->rung && !atomic_exchange(&bell->rung, 1))
+        syscall(SYS_futex, &bell->rung, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
 void lanes_set_sites(struct lanes *lanes, struct sites *sites) {

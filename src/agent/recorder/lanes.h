@@ -1,4 +1,4 @@
-/* Carries samples from signal handlers to the recorder thread, through a few rings.
+/* Carries samples from signal handlers and hooks to the recorder thread, through a few rings.
  *
  * A writer claims a whole lane by trying its lock, and never waits: it may have interrupted another
  * writer on the same thread. It then walks the stack straight into the ring. Writers take the first
@@ -7,32 +7,59 @@
 #ifndef IJEN_AGENT_RECORDER_LANES_H
 #define IJEN_AGENT_RECORDER_LANES_H
 
-#include "agent/vm/thread_record.h"
-#include "schema/event.h"
+#include "agent/recorder/emission.h"
 #include "unwind/walk.h"
 
-enum { SAMPLE_PAYLOAD_BYTES = 16 };
+enum { SAMPLE_PAYLOAD_BYTES = 4096 }; /* With its texts. */
 
 struct sample {
-    uint32_t size; /* With its ids, rounded up. 0 means that the ring goes on at its start. */
+    uint32_t size; /* With its ids and payload. 0 means that the ring goes on at its start. */
     uint32_t id_count;
-    const struct event_type *type;
-    int64_t time_ns;
-    struct thread_record *thread;
+    struct emission event;
     struct sites *sites; /* What the ids refer to. */
-    uint64_t context;
-    uint32_t copies; /* How many times it counts. */
-    uint8_t end;     /* An enum walk_end. */
-    bool coarse;
+    uint8_t end;         /* An enum walk_end. */
     bool has_gap;
-    _Alignas(8) uint8_t payload[SAMPLE_PAYLOAD_BYTES];
     uint32_t ids[];
 };
+
+/* Where the payload goes, once the stack is complete. */
+SIGNAL_SAFE static inline void *sample_payload_room(struct sample *sample,
+                                                    const struct stack *stack) {
+    char *end = (char *)(sample->ids + stack->count);
+    return end + -(uintptr_t)end % 8;
+}
+
+/* A stack as the recorder's thread sees it. */
+struct stack_view {
+    struct sites *sites;
+    const uint32_t *ids; /* Innermost first. */
+    uint32_t count;
+    enum walk_end end;
+    uint64_t hash;
+};
+
+static inline struct stack_view stack_view_of(struct sites *sites, const uint32_t *ids,
+                                              uint32_t count, enum walk_end end) {
+    return (struct stack_view){sites, ids, count, end,
+                               hash_bytes((uintptr_t)sites + end, ids, count * sizeof *ids)};
+}
+
+static inline struct stack_view sample_stack(const struct sample *sample) {
+    return stack_view_of(sample->sites, sample->ids, sample->id_count, sample->end);
+}
 
 struct lanes;
 struct lane;
 
-MUST_CHECK struct lanes *lanes_create(uint32_t max_ids, struct error *err);
+enum lanes_use { LANES_FOR_CPU, LANES_FOR_EVENTS, LANES_USE_COUNT };
+
+/* Wakes the reader. Start from {0}. */
+struct lanes_bell {
+    _Atomic uint32_t rung; /* A futex. */
+};
+
+/* `bell` must outlive the lanes. */
+MUST_CHECK struct lanes *lanes_create(uint32_t max_ids, struct lanes_bell *bell, struct error *err);
 
 /* No writer may still be inside. NULL is allowed. */
 void lanes_destroy(struct lanes *lanes);
@@ -50,7 +77,8 @@ SIGNAL_SAFE void lane_release(struct lane *lane, int64_t spent_ns);
 SIGNAL_SAFE struct sample *lane_begin(struct lane *lane, struct stack *stack);
 
 /* Publishes the sample, with what the stack says. The caller has filled in the rest. */
-SIGNAL_SAFE void lane_commit(struct lane *lane, struct sample *sample, const struct stack *stack);
+SIGNAL_SAFE void lane_commit(struct lane *lane, struct sample *sample, const struct stack *stack,
+                             size_t payload_bytes);
 
 SIGNAL_SAFE void lanes_count_lost(struct lanes *lanes, uint64_t samples);
 
@@ -59,9 +87,9 @@ SIGNAL_SAFE void lanes_count_lost(struct lanes *lanes, uint64_t samples);
 void lanes_drain(struct lanes *lanes, void (*consume)(void *context, const struct sample *sample),
                  void *context);
 
-/* Returns early when a lane is half full, the sites are crowded, or lanes_wake is called. */
-void lanes_wait(struct lanes *lanes, int64_t timeout_ns);
-SIGNAL_SAFE void lanes_wake(struct lanes *lanes);
+/* Writers ring when a lane is half full or the sites are crowded. */
+void lanes_bell_wait(struct lanes_bell *bell, int64_t timeout_ns);
+SIGNAL_SAFE void lanes_bell_ring(struct lanes_bell *bell);
 
 /* Makes writers use these sites, and waits until none uses the earlier ones. */
 void lanes_set_sites(struct lanes *lanes, struct sites *sites);

@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-enum { QUALITY_MAX_METRICS = 48, QUALITY_TYPE_COUNT = 3 };
+enum { QUALITY_MAX_METRICS = 192, QUALITY_TYPE_COUNT = 3 };
 
 struct quality {
     pthread_mutex_t lock;

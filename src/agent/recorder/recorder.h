@@ -1,25 +1,24 @@
-/* The thread that empties the lanes into a JFR file, and flushes it twice a second.
+/* The thread that empties the lanes into the sink, and flushes that twice a second.
  *
  * It never calls into the JVM, so it goes on flushing while the JVM is frozen at a safepoint. All
  * the functions here belong to the session thread. */
 #ifndef IJEN_AGENT_RECORDER_RECORDER_H
 #define IJEN_AGENT_RECORDER_RECORDER_H
 
-#include "agent/recorder/lanes.h"
-#include "agent/recorder/quality.h"
+#include "agent/recorder/sink.h"
 
-enum { RECORDER_MAX_TYPES = 32 };
+enum flush_kind {
+    FLUSH_REGULAR,
+    FLUSH_DUMP, /* The chunk ends, and the file so far is handed to the user. */
+    FLUSH_LAST,
+};
 
 struct recorder_options {
-    int fd;
-    uint32_t max_ids;   /* In one sample. */
-    const char *filter; /* As in struct plan. */
-    /* These two must outlive the recorder. */
-    struct quality *quality;
-    const struct event_type *const *types;
-    size_t type_count;
-    /* Writes the events that every chunk repeats. Called on either thread, one call at a time. */
-    void (*on_chunk)(void *context, struct jfr_writer *writer, int64_t ticks);
+    struct sink_options sink;
+    uint32_t max_ids; /* In one sample. */
+    /* Called on either thread, one call at a time. True takes the sample away from the sink. */
+    bool (*on_sample)(void *context, struct sink *sink, const struct sample *sample);
+    void (*on_flush)(void *context, struct sink *sink, enum flush_kind kind);
     void *context;
 };
 
@@ -36,7 +35,7 @@ struct recorder;
 MUST_CHECK struct recorder *recorder_start(const struct recorder_options *options,
                                            struct error *err);
 
-struct lanes *recorder_lanes(struct recorder *recorder);
+struct lanes *recorder_lanes(struct recorder *recorder, enum lanes_use use);
 int recorder_thread_id(const struct recorder *recorder);
 struct recorder_progress recorder_progress(const struct recorder *recorder);
 

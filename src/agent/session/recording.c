@@ -1,8 +1,10 @@
 #include "agent/session/recording.h"
 
-#include "agent/recorder/recorder.h"
+#include "agent/recorder/emit.h"
+#include "agent/recorder/gate.h"
 #include "agent/session/identity.h"
 #include "agent/sources/source.h"
+#include "agent/sources/worker.h"
 #include "agent/vm/precision.h"
 #include "agent/vm/threads.h"
 #include "agent/vm/world.h"
@@ -12,35 +14,41 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct source *const SOURCES[] = {&SOURCE_CPU, &SOURCE_CPU_AT_SAFEPOINTS};
-
 struct recording {
+    struct source_run run; /* First, so that it leads back here. */
     struct plan plan;
     struct quality quality;
     struct identity identity;
-    struct source_run run;
-    const struct source *sources[COUNT_OF(SOURCES)];
-    size_t source_count;
-    size_t started_count;
-    const struct event_type *types[RECORDER_MAX_TYPES];
-    size_t type_count;
+    struct recording_listener listener; /* Only while starting. */
+    const struct source *chosen[SOURCES_MAX];
+    size_t chosen_count;
+    const struct source *started[SOURCES_MAX];
+    _Atomic size_t started_count; /* The recorder's thread reads it. */
     struct recorder *recorder;
     bool has_threads;
     int64_t start_ns;
     int64_t session_cpu_at_start_ns;
+    int64_t sources_cost_at_start_ns;
+    int64_t workers_cpu_at_start_ns;
 };
 
-PRINTF_LIKE(3, 4)
-static void warn(struct recording *recording, struct recording_listener listener,
-                 const char *format, ...) {
+static void notify(const struct recording *recording, const char *text) {
+    if (recording->listener.on_notice)
+        recording->listener.on_notice(recording->listener.context, text);
+}
+
+static void pass_on_warning(const struct source_run *run, const char *text) {
+    quality_note(run->quality, "warning", "%s", text);
+    notify((const struct recording *)run, text);
+}
+
+PRINTF_LIKE(2, 3) static void warn(struct recording *recording, const char *format, ...) {
     char text[1024];
     va_list args;
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    quality_note(&recording->quality, "warning", "%s", text);
-    if (listener.on_notice)
-        listener.on_notice(listener.context, text);
+    pass_on_warning(&recording->run, text);
 }
 
 /* Sampling right away would profile the warm-up that we caused. The wait is kept small beside the
@@ -51,11 +59,10 @@ static int64_t warm_up_limit_ns(const struct plan *plan) {
     return (int64_t)min_u64(max_u64((uint64_t)plan->duration_ns / 5, NS_PER_S), 5 * NS_PER_S);
 }
 
-static void make_exact(struct recording *recording, struct walk_world *world,
-                       struct recording_listener listener) {
+static void make_exact(struct recording *recording, struct walk_world *world) {
     struct precision precision = precision_improve(world, recording->plan.gentle);
     if (precision.state == PRECISION_COARSE)
-        warn(recording, listener,
+        warn(recording,
              "in code compiled before the attach, time may go to the wrong inlined method or line, "
              "and such samples are marked as coarse: %s",
              precision.why_coarse);
@@ -68,8 +75,7 @@ static void make_exact(struct recording *recording, struct walk_world *world,
              "until it is done; --gentle avoids this",
              units_format(UNIT_NONE, precision.discarded_methods).text,
              precision.discarded_methods == 1 ? "" : "s");
-    if (listener.on_notice)
-        listener.on_notice(listener.context, text);
+    notify(recording, text);
     int64_t start_ns = clock_now_ns();
     bool settled = precision_await_compilers(world, warm_up_limit_ns(&recording->plan));
     quality_add(&recording->quality, "attach_methods_recompiled", precision.discarded_methods);
@@ -82,69 +88,149 @@ static void make_exact(struct recording *recording, struct walk_world *world,
             "compilers and unoptimised code weigh more than usual; record again once it is warm");
 }
 
-static bool choose_sources(struct recording *recording, struct error *err) {
-    recording->types[recording->type_count++] = &IDENTITY_EVENT;
-    for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
-        const struct source *source = SOURCES[i];
-        if (!source->is_wanted(&recording->run))
-            continue;
-        if (source->check && !source->check(&recording->run, err))
-            return false;
-        recording->sources[recording->source_count++] = source;
-        for (size_t event = 0; event < source->events.count; event++)
-            recording->types[recording->type_count++] = source->events.items[event];
-    }
+/* Tells why a source does not run. False when the recording is pointless without it. */
+static bool do_without(struct recording *recording, const struct source *source,
+                       const struct error *why) {
+    const struct source_plan *sources = recording->plan.sources;
+    size_t others = 0;
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
+        others += id != source->id && sources[id].is_on;
+    if (others == 0 || (source->id == SOURCE_ID_CPU && sources[source->id].is_named))
+        return false;
+    const char *name = CATALOG[source->id]->name;
+    quality_note(&recording->quality, name, "unavailable: %s", why->message);
+    /* What the user did not ask for, and cannot have here, is no news in every report. */
+    if (sources[source->id].is_named || source->id == SOURCE_ID_CPU || why->kind != ERR_UNSUPPORTED)
+        warn(recording, "%s is not recorded: %s", name, why->message);
     return true;
 }
 
-static void on_chunk(void *context, struct jfr_writer *writer, int64_t ticks) {
+static bool choose_sources(struct recording *recording, const struct error *why_no_world,
+                           struct error *err) {
+    for (size_t i = 0; i < SOURCE_COUNT; i++) {
+        const struct source *source = SOURCES[i];
+        if (!recording->plan.sources[source->id].is_on ||
+            (source->is_wanted && !source->is_wanted(&recording->run)))
+            continue;
+        if (source->needs_walker && !recording->run.world) {
+            *err = *why_no_world;
+        } else if (!source->check || source->check(&recording->run, err)) {
+            recording->chosen[recording->chosen_count++] = source;
+            continue;
+        }
+        if (!do_without(recording, source, err))
+            return false;
+    }
+    return recording->chosen_count > 0;
+}
+
+static bool on_sample(void *context, struct sink *sink, const struct sample *sample) {
     const struct recording *recording = context;
-    jfr_writer_event(writer, &IDENTITY_EVENT, ticks, NULL, &recording->identity);
+    bool taken = false;
+    for (size_t i = 0, count = recording->started_count; i < count; i++)
+        taken |= recording->started[i]->on_sample && recording->started[i]->on_sample(sink, sample);
+    return taken;
+}
+
+static void on_flush(void *context, struct sink *sink, enum flush_kind kind) {
+    const struct recording *recording = context;
+    for (size_t i = 0; i < recording->started_count; i++) {
+        if (recording->started[i]->on_flush)
+            recording->started[i]->on_flush(sink, kind);
+    }
 }
 
 static void on_thread_found(void *context, struct thread_record *thread, int64_t unseen_cpu_ns) {
     const struct recording *recording = context;
-    for (size_t i = 0; i < recording->source_count; i++) {
-        if (recording->sources[i]->on_thread_found)
-            recording->sources[i]->on_thread_found(thread, unseen_cpu_ns);
+    for (size_t i = 0; i < recording->started_count; i++) {
+        if (recording->started[i]->on_thread_found)
+            recording->started[i]->on_thread_found(thread, unseen_cpu_ns);
     }
 }
 
 static void on_thread_gone(void *context, struct thread_record *thread) {
     const struct recording *recording = context;
-    for (size_t i = 0; i < recording->source_count; i++) {
-        if (recording->sources[i]->on_thread_gone)
-            recording->sources[i]->on_thread_gone(thread);
+    for (size_t i = 0; i < recording->started_count; i++) {
+        if (recording->started[i]->on_thread_gone)
+            recording->started[i]->on_thread_gone(thread);
     }
 }
 
-static bool begin(struct recording *recording, int fd, struct error *err) {
+static bool start_recorder(struct recording *recording, int fd, struct error *err) {
     struct recorder_options options = {
-        .fd = fd,
+        .sink = {fd,
+                 &recording->plan,
+                 &recording->quality,
+                 {&IDENTITY_EVENT, &recording->identity}},
         .max_ids = recording->plan.depth + SOURCE_KERNEL_FRAMES,
-        .filter = recording->plan.filter,
-        .quality = &recording->quality,
-        .types = recording->types,
-        .type_count = recording->type_count,
-        .on_chunk = on_chunk,
+        .on_sample = on_sample,
+        .on_flush = on_flush,
         .context = recording,
     };
     recording->session_cpu_at_start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    recording->sources_cost_at_start_ns = sources_cost_ns();
+    recording->workers_cpu_at_start_ns = workers_cpu_ns();
     recording->recorder = recorder_start(&options, err);
     if (!recording->recorder)
         return false;
-    recording->run.lanes = recorder_lanes(recording->recorder);
-    for (; recording->started_count < recording->source_count; recording->started_count++) {
-        if (!recording->sources[recording->started_count]->start(&recording->run, err))
+    recording->run.lanes = recorder_lanes(recording->recorder, LANES_FOR_CPU);
+    emit_prepare(recorder_lanes(recording->recorder, LANES_FOR_EVENTS), recording->run.world,
+                 &recording->plan);
+    return true;
+}
+
+static bool start_sources(struct recording *recording, struct error *err) {
+    for (size_t i = 0; i < recording->chosen_count; i++) {
+        const struct source *source = recording->chosen[i];
+        if (!source->start || source->start(&recording->run, err)) {
+            recording->started[recording->started_count] = source;
+            recording->started_count++;
+        } else if (!do_without(recording, source, err)) {
             return false;
+        }
     }
+    if (recording->started_count == 0)
+        return false;
     struct threads_observer observer = {recording, on_thread_found, on_thread_gone};
     recording->has_threads = recording->run.world != NULL;
     if (recording->has_threads &&
         !threads_start(observer, recorder_thread_id(recording->recorder), err))
         return recording->has_threads = false;
     recording->start_ns = clock_now_ns();
+    if (!gate_open(err))
+        return false;
+    for (size_t i = 0; i < recording->started_count; i++) {
+        const struct source *source = recording->started[i];
+        if (source->begin && !source->begin(&recording->run, err) &&
+            !do_without(recording, source, err))
+            return false;
+    }
     return true;
+}
+
+static bool wants_walker(const struct plan *plan) {
+    bool wanted = plan->cpu && plan->cpu->engine != CPU_ENGINE_JVMTI;
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
+        wanted |= SOURCES[i]->needs_walker && plan->sources[SOURCES[i]->id].is_on;
+    return wanted;
+}
+
+static bool begin(struct recording *recording, int fd, struct error *err) {
+    const struct plan *plan = &recording->plan;
+    struct error why_not = {0};
+    struct walk_world *world = wants_walker(plan) ? world_open(&why_not) : NULL;
+    recording->run = (struct source_run){plan, &recording->quality, world, .warn = pass_on_warning};
+    error_set(err, ERR_UNSUPPORTED, "none of these sources can run in this JVM; see `ijen doctor`");
+    if (!choose_sources(recording, &why_not, err))
+        return false;
+    bool wants_exact_code = false;
+    for (size_t i = 0; i < recording->chosen_count; i++)
+        wants_exact_code |= recording->chosen[i]->wants_exact_code;
+    if (world && wants_exact_code)
+        make_exact(recording, world);
+    if (!world && plan->cpu && plan->cpu->engine != CPU_ENGINE_JVMTI)
+        warn(recording, "%s, so stacks are taken at safepoints instead", why_not.message);
+    return start_recorder(recording, fd, err) && start_sources(recording, err);
 }
 
 struct recording *recording_start(const struct plan *plan, int fd,
@@ -156,21 +242,14 @@ struct recording *recording_start(const struct plan *plan, int fd,
     }
     recording->plan = *plan;
     recording->quality = QUALITY_INITIAL;
+    recording->listener = listener;
     identity_read(&recording->identity);
-
-    struct error why_not;
-    bool wants_walker = plan->cpu && plan->cpu->engine != CPU_ENGINE_JVMTI;
-    struct walk_world *world = wants_walker ? world_open(&why_not) : NULL;
-    recording->run = (struct source_run){&recording->plan, &recording->quality, world};
-    if (choose_sources(recording, err)) {
-        if (world)
-            make_exact(recording, world, listener);
-        else if (wants_walker)
-            warn(recording, listener, "%s, so stacks are taken at safepoints instead",
-                 why_not.message);
-        if (begin(recording, fd, err))
-            return recording;
-    }
+    struct error why_not = {0};
+    bool begun = begin(recording, fd, &why_not);
+    recording->listener = (struct recording_listener){0};
+    if (begun)
+        return recording;
+    *err = why_not;
     struct recording_status unused;
     bool stopped = recording_stop(recording, &unused, &why_not);
     (void)stopped; /* The first failure is the one to tell. */
@@ -185,8 +264,10 @@ static void account(struct recording *recording) {
     size_t memory_bytes =
         recording->has_threads ? threads_memory_bytes() + sizeof(struct walk_world) : 0;
     for (size_t i = 0; i < recording->started_count; i++)
-        memory_bytes += recording->sources[i]->tick ? recording->sources[i]->tick() : 0;
-    recorder_set_other_use(recording->recorder, memory_bytes, session_cpu_ns(recording));
+        memory_bytes += recording->started[i]->tick ? recording->started[i]->tick() : 0;
+    recorder_set_other_use(recording->recorder, memory_bytes,
+                           session_cpu_ns(recording) + sources_cost_ns() -
+                               recording->sources_cost_at_start_ns);
 }
 
 bool recording_tick(struct recording *recording) {
@@ -208,22 +289,28 @@ struct recording_status recording_status(const struct recording *recording) {
 }
 
 bool recording_seal(struct recording *recording, uint64_t *size, struct error *err) {
+    for (size_t i = 0; i < recording->started_count; i++) {
+        if (recording->started[i]->before_dump)
+            recording->started[i]->before_dump();
+    }
     return recorder_seal(recording->recorder, size, err);
 }
 
 bool recording_stop(struct recording *recording, struct recording_status *last, struct error *err) {
     for (size_t i = 0; i < recording->started_count; i++) {
-        if (recording->sources[i]->stop)
-            recording->sources[i]->stop();
+        if (recording->started[i]->stop)
+            recording->started[i]->stop();
     }
+    gate_close();
     *last = status_of(recording, (struct recorder_progress){0});
     if (recording->recorder)
         account(recording);
     if (recording->has_threads)
         threads_stop();
     for (size_t i = 0; i < recording->started_count; i++) {
-        if (recording->sources[i]->finish)
-            recording->sources[i]->finish(session_cpu_ns(recording) +
+        if (recording->started[i]->finish)
+            recording->started[i]->finish(session_cpu_ns(recording) + workers_cpu_ns() -
+                                          recording->workers_cpu_at_start_ns +
                                           thread_cpu_ns(recorder_thread_id(recording->recorder)));
     }
     struct recorder_progress progress = {0};
@@ -232,8 +319,8 @@ bool recording_stop(struct recording *recording, struct recording_status *last, 
     last->file_bytes = progress.file_bytes;
 
     for (size_t i = 0; i < recording->started_count; i++) {
-        if (recording->sources[i]->release)
-            recording->sources[i]->release();
+        if (recording->started[i]->release)
+            recording->started[i]->release();
     }
     threads_free();
     identity_free(&recording->identity);

@@ -117,13 +117,16 @@ static bool start_recording(struct job *next, int client, struct error *err) {
 }
 
 static bool refuse_second_recording(struct error *err) {
-    return error_set(
-        err, ERR_STATE,
-        "a recording is already running (%s for %s%s%s); end it with `ijen stop`, or "
-        "copy what it has with `ijen dump`",
-        job.options.plan.cpu->name,
-        units_format(UNIT_NANOSECONDS, recording_status(job.recording).elapsed_ns).text,
-        job.options.file[0] ? ", to " : "", job.options.file);
+    struct buffer what = {0};
+    plan_describe(&job.options.plan, &what);
+    error_set(err, ERR_STATE,
+              "a recording is already running (%s for %s%s%s); end it with `ijen stop`, or "
+              "copy what it has with `ijen dump`",
+              buffer_text(&what),
+              units_format(UNIT_NANOSECONDS, recording_status(job.recording).elapsed_ns).text,
+              job.options.file[0] ? ", to " : "", job.options.file);
+    buffer_free(&what);
+    return false;
 }
 
 static bool start(int client, struct message *request, struct error *err) {

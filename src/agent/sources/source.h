@@ -1,47 +1,71 @@
-/* A source of events. Each is one table in its own file, and one row in session/recording.c. */
+/* A source of events. Each is one table in its own folder, and one row in sources.c. Its name, its
+ * setting and its event types are in schema/events. Several tables may share one id. */
 #ifndef IJEN_AGENT_SOURCES_SOURCE_H
 #define IJEN_AGENT_SOURCES_SOURCE_H
 
-#include "agent/recorder/lanes.h"
-#include "agent/recorder/quality.h"
-#include "schema/plan.h"
+#include "agent/recorder/recorder.h"
 
 /* Room in a sample for kernel frames, beyond plan->depth. It is perf's default limit. */
-enum { SOURCE_KERNEL_FRAMES = 127 };
+enum { SOURCE_KERNEL_FRAMES = 127, SOURCES_MAX = 24 };
 
-/* What a source works with. It stays valid from check until after stop. */
+/* What a source works with. It stays valid from is_wanted until after release. */
 struct source_run {
     const struct plan *plan;
     struct quality *quality;
     const struct walk_world *world; /* NULL on a JVM that the walker does not know. */
-    struct lanes *lanes;            /* NULL until start. */
+    struct lanes *lanes;            /* Only for CPU samples; the rest use recorder/emit.h. */
+    /* Tells the user at once, and notes a warning. Only during check, start and begin. */
+    void (*warn)(const struct source_run *run, const char *text);
 };
 
-/* The session thread calls these, but for the two that threads_observer describes. All except
- * is_wanted and start may be NULL. */
+/* Every function may be NULL. The session thread, which is a thread of the JVM, calls them in this
+ * order unless it says otherwise.
+ *
+ * When check, start or begin fails, the user is told why and the other sources go on. After a
+ * failed start nothing more is called; after a failed begin, all the rest is. */
 struct source {
-    const char *name;
-    struct {
-        const struct event_type *const *items;
-        size_t count;
-    } events;
+    enum source_id id;
+    bool needs_walker;
+    bool wants_exact_code; /* It samples compiled code between safepoints (vm/precision.h). */
+    /* Beyond being on in the plan. */
     bool (*is_wanted)(const struct source_run *run);
     /* Whether it can run here. It changes nothing, and is called before the JVM is disturbed. */
     bool (*check)(const struct source_run *run, struct error *err);
+    /* Sets up its memory. No thread is known yet, and the gate (recorder/gate.h) is closed. */
     bool (*start)(const struct source_run *run, struct error *err);
+    /* As threads_observer describes. */
     void (*on_thread_found)(struct thread_record *thread, int64_t unseen_cpu_ns);
     void (*on_thread_gone)(struct thread_record *thread);
-    /* About every RECORDING_TICK_NS. Returns the memory that the source uses. */
+    /* The threads are known and the gate is open: the time for hooks, callbacks and workers. */
+    bool (*begin)(const struct source_run *run, struct error *err);
+
+    /* These two are called on the recorder's thread, from after start until before release, and
+     * must not call the JVM. The first sees every source's samples, in no order of time; true takes
+     * one away from the sink. The second is called twice a second, and last of all after finish. */
+    bool (*on_sample)(struct sink *sink, const struct sample *sample);
+    void (*on_flush)(struct sink *sink, enum flush_kind kind);
+
+    /* About every RECORDING_TICK_NS, and once after stop. Returns the memory that it uses. */
     size_t (*tick)(void);
-    /* On return it runs on no other thread. Every thread is then reported gone. */
+    /* A dump is about to be taken: the time to emit what it has been saving up. */
+    void (*before_dump)(void);
+    /* Ends its workers and makes its hooks inert. It may be called without begin. The gate is then
+     * closed, and every thread reported gone. */
     void (*stop)(void);
-    /* Its last chance to write. `own_cpu_ns` is what the profiler's threads have used. */
+    /* Its last chance to emit. `own_cpu_ns` is what the profiler's threads have used. */
     void (*finish)(int64_t own_cpu_ns);
-    /* The recorder has finished with all that the source wrote. */
+    /* The recorder has finished with all that the source wrote, and has freed the kept stacks. */
     void (*release)(void);
 };
 
-extern const struct source SOURCE_CPU;
-extern const struct source SOURCE_CPU_AT_SAFEPOINTS;
+extern const struct source *const SOURCES[];
+extern const size_t SOURCE_COUNT;
+
+/* Adds time that a source's hooks took on the application's threads, outside of emit.h, to the
+ * profiler's own. Any thread. */
+SIGNAL_SAFE void sources_add_cost(int64_t cpu_ns);
+
+/* The sum of those and of what workers have used, since the agent was loaded. */
+int64_t sources_cost_ns(void);
 
 #endif

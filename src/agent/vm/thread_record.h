@@ -17,6 +17,9 @@ struct thread_record {
     /* The C++ vtable of the JVM's thread object, which names it where the JVM does not (JDK 8). */
     _Atomic uintptr_t vtable;
 
+    bool is_own;            /* The profiler's. */
+    _Atomic uint32_t pokes; /* A bit for each reason (sources/poke.h). */
+
     /* Only through the functions below. */
     char *name;
     int64_t java_id; /* 0 when it is not a thread of Java's. */

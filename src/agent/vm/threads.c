@@ -48,6 +48,10 @@ struct thread_record *threads_current(void) {
     return find(thread_id_of(pthread_self()));
 }
 
+struct thread_record *threads_find(int tid) {
+    return tid > 0 ? find(tid) : NULL;
+}
+
 static struct thread_record *add(int tid, enum state state, int64_t unseen_cpu_ns) {
     struct thread_record *thread = registry.free_records;
     if (thread)
@@ -56,8 +60,10 @@ static struct thread_record *add(int tid, enum state state, int64_t unseen_cpu_n
         thread = &registry.records[registry.used++];
     else
         return NULL;
-    *thread = (struct thread_record){
-        .tid = tid, .index = (uint32_t)(thread - registry.records), .state = (uint8_t)state};
+    *thread = (struct thread_record){.tid = tid,
+                                     .index = (uint32_t)(thread - registry.records),
+                                     .is_own = state == OWN,
+                                     .state = (uint8_t)state};
     thread->next = registry.buckets[tid % BUCKETS];
     registry.buckets[tid % BUCKETS] = thread;
     registry.alive++;
@@ -67,9 +73,10 @@ static struct thread_record *add(int tid, enum state state, int64_t unseen_cpu_n
 }
 
 static void end(struct thread_record *thread) {
-    if (thread->state != LIVE)
+    if (thread->state != LIVE && thread->state != OWN)
         return;
-    registry.observer.on_gone(registry.observer.context, thread);
+    if (thread->state == LIVE)
+        registry.observer.on_gone(registry.observer.context, thread);
     thread->state = ENDED;
     thread->ended_at_flush = registry.flushes;
     registry.alive--;
@@ -119,6 +126,20 @@ static void on_exit_thread(void) {
             thread_record_read_kernel_name(thread);
         end(thread);
     }
+    pthread_mutex_unlock(&registry.lock);
+}
+
+void threads_leave_own(void) {
+    on_exit_thread();
+}
+
+void threads_enter_own(void) {
+    pthread_mutex_lock(&registry.lock);
+    struct thread_record *stranger = registry.running ? threads_current() : NULL;
+    if (stranger)
+        end(stranger);
+    if (registry.running)
+        add(thread_id_of(pthread_self()), OWN, 0);
     pthread_mutex_unlock(&registry.lock);
 }
 

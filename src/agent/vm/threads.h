@@ -41,4 +41,11 @@ size_t threads_memory_bytes(void);
 /* The calling thread's record, or NULL. */
 SIGNAL_SAFE struct thread_record *threads_current(void);
 
+/* The newest record with this id, which may be of a thread that has just ended; or NULL. */
+SIGNAL_SAFE struct thread_record *threads_find(int tid);
+
+/* The first and the last thing that a further thread of the profiler's does. */
+void threads_enter_own(void);
+void threads_leave_own(void);
+
 #endif

@@ -128,6 +128,12 @@ jvmtiEnv *vm_jvmti(void) {
     return vm.jvmti;
 }
 
+jvmtiEnv *vm_new_jvmti(void) {
+    jvmtiEnv *jvmti = NULL;
+    jint status = (*vm.java_vm)->GetEnv(vm.java_vm, (void **)&jvmti, JVMTI_VERSION_1_2);
+    return status == JNI_OK ? jvmti : NULL;
+}
+
 JNIEnv *vm_jni(void) {
     JNIEnv *jni = NULL;
     return (*vm.java_vm)->GetEnv(vm.java_vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK ? jni : NULL;

@@ -48,6 +48,10 @@ uintptr_t vm_library_address(void);
 
 jvmtiEnv *vm_jvmti(void);
 
+/* A further environment, with capabilities and callbacks of its own. NULL when the JVM refuses.
+ * Make it once and keep it: a callback may be under way at any time. */
+jvmtiEnv *vm_new_jvmti(void);
+
 /* The calling thread's environment, or NULL when the JVM does not know the thread. */
 JNIEnv *vm_jni(void);
 

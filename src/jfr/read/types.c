@@ -40,6 +40,8 @@ static const struct meaning {
     {"ijen.Key", .role = JFR_ROLE_KEY},
     {"ijen.Weight", .role = JFR_ROLE_WEIGHT},
     {"ijen.Gauge", .role = JFR_ROLE_GAUGE},
+    {"ijen.Count", .role = JFR_ROLE_COUNT},
+    {"ijen.Amount", .role = JFR_ROLE_AMOUNT},
 };
 
 static bool is(const char *a, const char *b) {

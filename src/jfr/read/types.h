@@ -33,8 +33,15 @@ enum jfr_unit {
     JFR_ADDRESS,
 };
 
-/* The annotations ijen.Key, ijen.Weight and ijen.Gauge. */
-enum jfr_role { JFR_ROLE_NONE, JFR_ROLE_KEY, JFR_ROLE_WEIGHT, JFR_ROLE_GAUGE };
+/* The annotations ijen.Key, ijen.Weight and so on. */
+enum jfr_role {
+    JFR_ROLE_NONE,
+    JFR_ROLE_KEY,
+    JFR_ROLE_WEIGHT,
+    JFR_ROLE_GAUGE,
+    JFR_ROLE_COUNT,
+    JFR_ROLE_AMOUNT
+};
 
 struct jfr_field {
     const char *name;

@@ -45,6 +45,7 @@ static const struct type TYPES[] = {
     {JFR_BOOLEAN, "boolean"},
     {JFR_INT, "int"},
     {JFR_LONG, "long"},
+    {JFR_DOUBLE, "double"},
     {JFR_STRING, "java.lang.String"},
     {JFR_CLASS, "java.lang.Class", VALUE,
      FIELDS({"classLoader", JFR_CLASS_LOADER, POOLED}, {"name", JFR_SYMBOL, POOLED},
@@ -76,19 +77,50 @@ static const struct type TYPES[] = {
     {JFR_KEY, "ijen.Key", ANNOTATION},
     {JFR_WEIGHT, "ijen.Weight", ANNOTATION},
     {JFR_GAUGE, "ijen.Gauge", ANNOTATION},
+    {JFR_COUNT, "ijen.Count", ANNOTATION},
+    {JFR_AMOUNT, "ijen.Amount", ANNOTATION},
 };
 
-/* Every event has the first of these, and a sample has them all. */
-static const struct field HEADER[] = {
-    {"startTime", JFR_LONG, PLAIN, {{JFR_LABEL, "Start Time"}, {JFR_TIMESTAMP, "TICKS"}}},
-    {"sampledThread", JFR_THREAD, POOLED, {{JFR_LABEL, "Thread"}}},
-    {"stackTrace", JFR_STACK_TRACE, POOLED, {{JFR_LABEL, "Stack Trace"}}},
-    {"state", JFR_THREAD_STATE, POOLED, {{JFR_LABEL, "Thread State"}}},
+#define START_TIME                                                                                 \
+    {                                                                                              \
+        "startTime", JFR_LONG, PLAIN, {                                                            \
+            {JFR_LABEL, "Start Time"}, {                                                           \
+                JFR_TIMESTAMP, "TICKS"                                                             \
+            }                                                                                      \
+        }                                                                                          \
+    }
+#define THREAD(name)                                                                               \
+    {                                                                                              \
+        name, JFR_THREAD, POOLED, {                                                                \
+            { JFR_LABEL, "Thread" }                                                                \
+        }                                                                                          \
+    }
+#define STACK                                                                                      \
+    {                                                                                              \
+        "stackTrace", JFR_STACK_TRACE, POOLED, {                                                   \
+            { JFR_LABEL, "Stack Trace" }                                                           \
+        }                                                                                          \
+    }
+
+/* writer.c encodes an event in this order: these, the JDK's fields, the next three, the rest. */
+static const struct fields HEADERS[] = {
+    [EVENT_PLAIN] = FIELDS(START_TIME),
+    [EVENT_SAMPLE] = FIELDS(START_TIME, THREAD("sampledThread"), STACK,
+                            {"state", JFR_THREAD_STATE, POOLED, {{JFR_LABEL, "Thread State"}}}),
+    [EVENT_INSTANT] = FIELDS(START_TIME, THREAD("eventThread"), STACK),
+    [EVENT_LASTING] =
+        FIELDS(START_TIME,
+               {"duration", JFR_LONG, PLAIN, {{JFR_LABEL, "Duration"}, {JFR_TIMESPAN, "TICKS"}}},
+               THREAD("eventThread"), STACK),
+};
+
+static const struct field EXTRAS[] = {
     {"extraBytes", JFR_INT, PLAIN, {{JFR_LABEL, "Size of This and Later Fields"}}},
     {"coarse", JFR_BOOLEAN, PLAIN, {{JFR_LABEL, "Innermost Java Frame Is Approximate"}}},
     {"repeated", JFR_BOOLEAN, PLAIN, {{JFR_LABEL, "Repeats the Previous Sample"}}},
-    {"context", JFR_LONG, PLAIN, {{JFR_LABEL, "Request"}}},
 };
+
+static const struct field CONTEXT = {"context", JFR_LONG, PLAIN, {{JFR_LABEL, "Request"}}};
 
 struct document {
     struct buffer strings;
@@ -190,47 +222,70 @@ static void put_type(struct document *doc, const struct type *type, size_t more_
         put_field(doc, &type->fields.items[i]);
 }
 
-static void put_event_type(struct document *doc, const struct event_type *event, size_t index) {
+static void put_own_field(struct document *doc, const struct event_field *from) {
     static const struct annotation UNITS[] = {
         [UNIT_NANOSECONDS] = {JFR_TIMESPAN, "NANOSECONDS"},
         [UNIT_BYTES] = {JFR_DATA_AMOUNT, "BYTES"},
     };
     static const struct annotation ROLES[] = {
-        [EVENT_ROLE_KEY] = {JFR_KEY},
-        [EVENT_ROLE_WEIGHT] = {JFR_WEIGHT},
-        [EVENT_ROLE_GAUGE] = {JFR_GAUGE},
+        [EVENT_ROLE_KEY] = {JFR_KEY},       [EVENT_ROLE_GAUGE] = {JFR_GAUGE},
+        [EVENT_ROLE_WEIGHT] = {JFR_WEIGHT}, [EVENT_ROLE_COUNT] = {JFR_COUNT},
+        [EVENT_ROLE_AMOUNT] = {JFR_AMOUNT},
     };
+    static const enum jfr_type_id TYPE_IDS[] = {
+        [EVENT_FIELD_LONG] = JFR_LONG,     [EVENT_FIELD_DOUBLE] = JFR_DOUBLE,
+        [EVENT_FIELD_TEXT] = JFR_STRING,   [EVENT_FIELD_STACK] = JFR_STACK_TRACE,
+        [EVENT_FIELD_THREAD] = JFR_THREAD,
+    };
+    struct field field = {
+        .name = from->name,
+        .type = from->form == EVENT_TEXT_POOLED  ? JFR_SYMBOL
+                : from->form == EVENT_TEXT_CLASS ? JFR_CLASS
+                                                 : TYPE_IDS[from->type],
+        .form = from->form != EVENT_TEXT_PLAIN || from->type > EVENT_FIELD_TEXT ? POOLED : PLAIN,
+        .annotations = {{JFR_LABEL, from->label}, UNITS[from->unit], ROLES[from->role]},
+    };
+    put_field(doc, &field);
+}
+
+static void put_event_type(struct document *doc, const struct event_type *event, size_t index) {
     struct type type = {
         .id = (enum jfr_type_id)(JFR_FIRST_EVENT + index),
         .name = event->name,
         .form = EVENT,
-        .fields = {HEADER, event->profile ? COUNT_OF(HEADER) : 1},
+        .fields = HEADERS[event->header],
         .annotations = {{JFR_LABEL, event->label},
                         {JFR_CATEGORY, event->category},
                         {event->profile ? JFR_PROFILE : 0, event->profile}},
     };
-    put_type(doc, &type, event->fields.count);
-    for (size_t i = 0; i < event->fields.count; i++) {
-        const struct event_field *from = &event->fields.items[i];
-        struct field field = {
-            .name = from->name,
-            .type = from->type == EVENT_FIELD_TEXT ? JFR_STRING : JFR_LONG,
-            .annotations = {{JFR_LABEL, from->label}, UNITS[from->unit], ROLES[from->role]},
-        };
-        put_field(doc, &field);
-    }
+    size_t extras = jfr_has_extras(event) ? COUNT_OF(EXTRAS) : 0;
+    bool has_context = event->header != EVENT_PLAIN;
+    put_type(doc, &type, event->fields.count + extras + has_context);
+    for (size_t i = 0; i < event->jdk_fields; i++)
+        put_own_field(doc, &event->fields.items[i]);
+    for (size_t i = 0; i < extras; i++)
+        put_field(doc, &EXTRAS[i]);
+    if (has_context)
+        put_field(doc, &CONTEXT);
+    for (size_t i = event->jdk_fields; i < event->fields.count; i++)
+        put_own_field(doc, &event->fields.items[i]);
 }
 
 void jfr_put_metadata(struct buffer *out, const struct event_type *const *types, size_t count) {
     static const struct attribute NONE[MAX_ATTRIBUTES];
     static const struct attribute REGION[MAX_ATTRIBUTES] = {{"locale", "en"}, {"gmtOffset", "0"}};
     struct document doc = {0};
+    size_t present = 0;
+    for (size_t i = 0; i < count; i++)
+        present += types[i] != NULL;
     put_element(&doc, "root", NONE, 2);
-    put_element(&doc, "metadata", NONE, COUNT_OF(TYPES) + count);
+    put_element(&doc, "metadata", NONE, COUNT_OF(TYPES) + present);
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
         put_type(&doc, &TYPES[i], 0);
-    for (size_t i = 0; i < count; i++)
-        put_event_type(&doc, types[i], i);
+    for (size_t i = 0; i < count; i++) {
+        if (types[i])
+            put_event_type(&doc, types[i], i);
+    }
     put_element(&doc, "region", REGION, 0);
 
     size_t start = jfr_event_begin(out, JFR_METADATA_EVENT);

@@ -34,9 +34,19 @@ enum jfr_type_id {
     JFR_KEY,
     JFR_WEIGHT,
     JFR_GAUGE,
+    JFR_COUNT,
+    JFR_AMOUNT,
+    JFR_DOUBLE,
     JFR_FIRST_EVENT = 8100, /* Plus the type's index in the list given to jfr_put_metadata. */
 };
 
+/* async-profiler's converter reads the JDK's fields and expects the next event after them. Led by
+ * their size and a 0 or a 1, further fields pass for an event that it skips. */
+static inline bool jfr_has_extras(const struct event_type *type) {
+    return type->header == EVENT_SAMPLE || type->jdk_fields > 0;
+}
+
+/* Types that are NULL are left out. */
 void jfr_put_metadata(struct buffer *out, const struct event_type *const *types, size_t count);
 
 #endif

@@ -36,7 +36,7 @@ static struct buffer *intern(struct jfr_pools *pools, enum jfr_pool_kind kind, s
     return begin_constant(pools, kind, *id);
 }
 
-static uint32_t intern_symbol(struct jfr_pools *pools, struct bytes text) {
+uint32_t jfr_pools_symbol(struct jfr_pools *pools, struct bytes text) {
     uint32_t id;
     struct buffer *out = intern(pools, POOL_SYMBOLS, text, &id);
     if (out)
@@ -55,26 +55,26 @@ static uint32_t intern_numbers(struct jfr_pools *pools, enum jfr_pool_kind kind,
     return id;
 }
 
-static uint32_t intern_class(struct jfr_pools *pools, struct bytes name) {
+uint32_t jfr_pools_class(struct jfr_pools *pools, struct bytes name) {
     /* A hidden class's name ends in a slash and a number, which is no package. */
     size_t package_size = 0;
-    for (size_t i = 0; i + 1 < name.size; i++) {
+    for (size_t i = 0; i + 1 < name.size && name.data[0] != '['; i++) {
         if (name.data[i] == '/' && (name.data[i + 1] < '0' || name.data[i + 1] > '9'))
             package_size = i;
     }
     uint32_t package = 0;
     if (package_size) {
-        uint32_t package_name = intern_symbol(pools, (struct bytes){name.data, package_size});
+        uint32_t package_name = jfr_pools_symbol(pools, (struct bytes){name.data, package_size});
         package = intern_numbers(pools, POOL_PACKAGES, &package_name, 1);
     }
-    uint32_t fields[] = {0, intern_symbol(pools, name), package, 0};
+    uint32_t fields[] = {0, jfr_pools_symbol(pools, name), package, 0};
     return intern_numbers(pools, POOL_CLASSES, fields, COUNT_OF(fields));
 }
 
 uint32_t jfr_pools_method(struct jfr_pools *pools, const struct jfr_method *method) {
-    uint32_t fields[] = {intern_class(pools, method->class_name),
-                         intern_symbol(pools, method->name),
-                         intern_symbol(pools, method->descriptor), method->modifiers, false};
+    uint32_t fields[] = {jfr_pools_class(pools, method->class_name),
+                         jfr_pools_symbol(pools, method->name),
+                         jfr_pools_symbol(pools, method->descriptor), method->modifiers, false};
     return intern_numbers(pools, POOL_METHODS, fields, COUNT_OF(fields));
 }
 
@@ -107,7 +107,9 @@ void jfr_pools_begin_chunk(struct jfr_pools *pools) {
     map_clear(&pools->ids);
     for (uint32_t kind = 0; kind < FRAME_KIND_COUNT; kind++)
         jfr_put_text(begin_constant(pools, POOL_FRAME_TYPES, kind), frame_kind_description(kind));
-    jfr_put_text(begin_constant(pools, POOL_THREAD_STATES, JFR_STATE_RUNNABLE), "STATE_RUNNABLE");
+    for (uint32_t state = 0; state < THREAD_STATE_COUNT; state++)
+        jfr_put_text(begin_constant(pools, POOL_THREAD_STATES, JFR_FIRST_STATE + state),
+                     thread_state_name(state));
 }
 
 bool jfr_pools_put_checkpoint(struct jfr_pools *pools, struct buffer *out, int64_t ticks,

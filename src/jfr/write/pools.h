@@ -21,7 +21,7 @@ enum jfr_pool_kind {
     POOL_KIND_COUNT
 };
 
-enum { JFR_STATE_RUNNABLE = 1 };
+enum { JFR_FIRST_STATE = 1 }; /* The key of enum thread_state's first. */
 
 struct jfr_pools {
     struct buffer pending[POOL_KIND_COUNT];
@@ -48,6 +48,8 @@ struct jfr_thread {
 /* Forgets all constants, and adds those that every chunk has. */
 void jfr_pools_begin_chunk(struct jfr_pools *pools);
 
+uint32_t jfr_pools_symbol(struct jfr_pools *pools, struct bytes text);
+uint32_t jfr_pools_class(struct jfr_pools *pools, struct bytes name);
 uint32_t jfr_pools_method(struct jfr_pools *pools, const struct jfr_method *method);
 
 /* `frames` is an encoded array of jdk.types.StackFrame without its count. */

@@ -21,39 +21,59 @@ void jfr_writer_begin_chunk(struct jfr_writer *writer, int64_t ticks) {
     jfr_pools_begin_chunk(&writer->pools);
 }
 
+size_t jfr_writer_index(const struct jfr_writer *writer, const struct event_type *type) {
+    size_t index = 0;
+    while (index < writer->type_count && writer->types[index] != type)
+        index++;
+    return index;
+}
+
+static void put_value(struct jfr_writer *writer, const struct event_field *field,
+                      const void *payload) {
+    struct buffer *out = &writer->out;
+    union event_value value = event_value_get(field, payload);
+    if (field->type == EVENT_FIELD_DOUBLE) {
+        uint64_t bits = htobe64((uint64_t)value.number);
+        buffer_append(out, &bits, sizeof bits);
+    } else if (field->type != EVENT_FIELD_TEXT) {
+        jfr_put_number(out, (uint64_t)value.number);
+    } else if (field->form == EVENT_TEXT_PLAIN) {
+        jfr_put_text(out, value.text);
+    } else if (!value.text) {
+        jfr_put_number(out, 0);
+    } else if (field->form == EVENT_TEXT_POOLED) {
+        jfr_put_number(out, jfr_pools_symbol(&writer->pools, bytes_of(value.text)));
+    } else {
+        jfr_put_number(out, jfr_pools_class(&writer->pools, bytes_of(value.text)));
+    }
+}
+
 void jfr_writer_event(struct jfr_writer *writer, const struct event_type *type, int64_t ticks,
                       const struct jfr_sample *sample, const void *payload) {
     struct buffer *out = &writer->out;
-    size_t index = 0;
-    while (index + 1 < writer->type_count && writer->types[index] != type)
-        index++;
-    size_t start = jfr_event_begin(out, JFR_FIRST_EVENT + index);
+    size_t start = jfr_event_begin(out, JFR_FIRST_EVENT + jfr_writer_index(writer, type));
     jfr_put_number(out, (uint64_t)ticks);
-    size_t extra = 0;
-    if (sample) {
+    if (type->header == EVENT_LASTING)
+        jfr_put_number(out, (uint64_t)sample->duration_ticks);
+    if (type->header != EVENT_PLAIN) {
         jfr_put_number(out, sample->thread);
         jfr_put_number(out, sample->stack);
-        jfr_put_number(out, JFR_STATE_RUNNABLE);
-        /* async-profiler's converter reads the JDK's fields and expects the next event after them.
-         * Led by their size and a 0 or a 1, ours pass for an event that it skips. */
-        extra = jfr_event_begin(out, sample->coarse);
+    }
+    if (type->header == EVENT_SAMPLE)
+        jfr_put_number(out, JFR_FIRST_STATE + sample->state);
+    for (size_t i = 0; i < type->jdk_fields; i++)
+        put_value(writer, &type->fields.items[i], payload);
+    size_t extras = 0;
+    if (jfr_has_extras(type)) {
+        extras = jfr_event_begin(out, sample->coarse);
         buffer_append_byte(out, sample->repeated);
+    }
+    if (type->header != EVENT_PLAIN)
         jfr_put_number(out, sample->context);
-    }
-    for (size_t i = 0; i < type->fields.count; i++) {
-        const struct event_field *field = &type->fields.items[i];
-        union {
-            uint64_t number;
-            const char *text;
-        } value;
-        memcpy(&value, (const char *)payload + field->offset, sizeof value);
-        if (field->type == EVENT_FIELD_TEXT)
-            jfr_put_text(out, value.text);
-        else
-            jfr_put_number(out, value.number);
-    }
-    if (sample)
-        jfr_event_end(out, extra);
+    for (size_t i = type->jdk_fields; i < type->fields.count; i++)
+        put_value(writer, &type->fields.items[i], payload);
+    if (jfr_has_extras(type))
+        jfr_event_end(out, extras);
     jfr_event_end(out, start);
 }
 

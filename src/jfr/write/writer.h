@@ -12,7 +12,7 @@
 struct jfr_writer {
     /* The caller sets these, and leaves the rest 0. */
     int fd;
-    const struct event_type *const *types;
+    const struct event_type *const *types; /* Some may be NULL. */
     size_t type_count;
 
     struct jfr_pools pools;
@@ -24,8 +24,10 @@ struct jfr_writer {
     int64_t start_ticks;
 };
 
-/* What a sample has besides its own fields. */
+/* What an event that is not EVENT_PLAIN has besides its own fields. */
 struct jfr_sample {
+    int64_t duration_ticks;
+    enum thread_state state;
     uint32_t thread;
     uint32_t stack;
     uint64_t context;
@@ -36,7 +38,11 @@ struct jfr_sample {
 /* Everything before must have been flushed. */
 void jfr_writer_begin_chunk(struct jfr_writer *writer, int64_t ticks);
 
-/* `type` must be one of writer->types. `sample` is NULL unless it feeds a profile. */
+/* Its place in writer->types, or type_count. */
+size_t jfr_writer_index(const struct jfr_writer *writer, const struct event_type *type);
+
+/* `type` must be one of writer->types. `sample` may be NULL for EVENT_PLAIN. A field for a stack or
+ * a thread holds its constant's id, as a number. */
 void jfr_writer_event(struct jfr_writer *writer, const struct event_type *type, int64_t ticks,
                       const struct jfr_sample *sample, const void *payload);
 

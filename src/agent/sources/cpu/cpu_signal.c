@@ -1,5 +1,6 @@
-#include "agent/sources/cpu_signal.h"
+#include "agent/sources/cpu/cpu_signal.h"
 
+#include "agent/sources/poke.h"
 #include "os/clock.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@ extern const char sampling_code_start[] __attribute__((weak, visibility("hidden"
 extern const char sampling_code_end[] __attribute__((weak, visibility("hidden")));
 
 static _Atomic uint32_t gate;
-static int claimed;
+static _Atomic int claimed;
 static const void *hot_data[CPU_SIGNAL_HOT_LINES];
 
 static bool blocks_faults(const ucontext_t *context) {
@@ -62,26 +63,31 @@ void cpu_signal_handle(int number, siginfo_t *info, void *context) {
     (void)number;
     prefetch_handler();
     /* A signal that a process sent is not from our timers. Nobody else handled it before us. */
-    if (info->si_code <= 0 && info->si_code != SI_TIMER)
+    bool from_timer = info->si_code > 0 || info->si_code == SI_TIMER;
+    if (!has_room(context) || (!from_timer && !pokes_may_be_waiting()))
         return;
-    if (atomic_fetch_add(&gate, ONE_HANDLER) & GATE_OPEN && has_room(context)) {
-        int saved_errno = errno;
-        if (UNLIKELY(blocks_faults(context)))
-            unblock_faults();
+    int saved_errno = errno;
+    if (UNLIKELY(blocks_faults(context)))
+        unblock_faults();
+    if (atomic_fetch_add(&gate, ONE_HANDLER) & GATE_OPEN && from_timer)
         cpu_on_signal(info, context);
-        errno = saved_errno;
-    }
     atomic_fetch_sub(&gate, ONE_HANDLER);
+    if (UNLIKELY(pokes_may_be_waiting()))
+        pokes_answer(context);
+    errno = saved_errno;
 }
 
-bool cpu_signal_is_ours(void) {
+int cpu_signal_number(void) {
     struct sigaction action;
-    return claimed && sigaction(claimed, NULL, &action) == 0 &&
-           action.sa_sigaction == cpu_signal_handle;
+    int number = claimed;
+    return number && sigaction(number, NULL, &action) == 0 &&
+                   action.sa_sigaction == cpu_signal_handle
+               ? number
+               : 0;
 }
 
 int cpu_signal_claim(struct error *err) {
-    if (cpu_signal_is_ours())
+    if (cpu_signal_number())
         return claimed;
     for (size_t i = 0; i < COUNT_OF(CANDIDATES); i++) {
         struct sigaction action;

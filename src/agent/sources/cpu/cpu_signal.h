@@ -11,8 +11,8 @@
  * signal can arrive after its timer is gone. Returns its number, or 0. */
 MUST_CHECK int cpu_signal_claim(struct error *err);
 
-/* False when other code has replaced our handler since. */
-bool cpu_signal_is_ours(void);
+/* 0 when other code has replaced our handler since. */
+SIGNAL_SAFE int cpu_signal_number(void);
 
 enum { CPU_SIGNAL_HOT_LINES = 8 };
 

@@ -2,7 +2,7 @@
  * reads each Java thread's CPU time, and asks for the stack of those that used an interval of it.
  *
  * The JVM gives a stack only at a safepoint, so the samples are biased and all marked as coarse. */
-#include "agent/sources/cpu_sample.h"
+#include "agent/sources/cpu/cpu_sample.h"
 #include "agent/vm/vm.h"
 #include "base/map.h"
 #include "os/thread.h"
@@ -99,8 +99,8 @@ static void write_sample(JNIEnv *jni, struct watched *thread, jint frame_count, 
         else
             stack.end = WALK_NO_ROOM;
     }
-    cpu_sample_fill(sample, sampler.run.plan, &thread->record, clock_now_ns(), copies);
-    lane_commit(lane, sample, &stack);
+    cpu_sample_commit(lane, sample, &stack, sampler.run.plan, &thread->record, clock_now_ns(),
+                      copies);
     lane_release(lane, 0);
 }
 
@@ -182,7 +182,7 @@ static void *run_sampler(void *unused) {
 }
 
 static bool is_wanted(const struct source_run *run) {
-    return run->plan->cpu && !run->world;
+    return !run->world || run->plan->cpu->engine == CPU_ENGINE_JVMTI;
 }
 
 static bool check(const struct source_run *run, struct error *err) {
@@ -235,8 +235,7 @@ static void stop(void) {
 }
 
 const struct source SOURCE_CPU_AT_SAFEPOINTS = {
-    .name = "cpu",
-    .events = LIST(const struct event_type *const, &CPU_TIME_SAMPLE),
+    .id = SOURCE_ID_CPU,
     .is_wanted = is_wanted,
     .check = check,
     .start = start,

@@ -1,8 +1,8 @@
 /* CPU sampling: each thread has a timer on its own CPU time, and walks its own stack when it
  * fires. No safepoint is involved, so no code is favoured. */
-#include "agent/sources/cpu_sample.h"
-#include "agent/sources/cpu_signal.h"
-#include "agent/sources/cpu_timer.h"
+#include "agent/sources/cpu/cpu_sample.h"
+#include "agent/sources/cpu/cpu_signal.h"
+#include "agent/sources/cpu/cpu_timer.h"
 #include "agent/vm/threads.h"
 #include "agent/vm/world.h"
 #include "os/thread.h"
@@ -115,8 +115,7 @@ void cpu_on_signal(const siginfo_t *info, const ucontext_t *context) {
             reuse_walk(&previous, previous_kernel_count, &stack);
         else
             walk(record, context, &stack);
-        cpu_sample_fill(sample, cpu.run.plan, record, now_ns, copies);
-        lane_commit(lane, sample, &stack);
+        cpu_sample_commit(lane, sample, &stack, cpu.run.plan, record, now_ns, copies);
         previous = stack;
         previous_kernel_count = kernel_count;
     }
@@ -147,8 +146,8 @@ static void write_unsampled(struct thread_record *record, int64_t intervals) {
     struct stack stack;
     struct sample *sample = lane_begin(lane, &stack);
     stack.end = WALK_NOT_SAMPLED;
-    cpu_sample_fill(sample, cpu.run.plan, record, clock_now_ns(), (uint64_t)intervals);
-    lane_commit(lane, sample, &stack);
+    cpu_sample_commit(lane, sample, &stack, cpu.run.plan, record, clock_now_ns(),
+                      (uint64_t)intervals);
     lane_release(lane, 0);
 }
 
@@ -192,7 +191,7 @@ static void on_thread_gone(struct thread_record *record) {
 }
 
 static bool is_wanted(const struct source_run *run) {
-    return run->plan->cpu && run->world;
+    return run->world && run->plan->cpu->engine != CPU_ENGINE_JVMTI;
 }
 
 static bool check(const struct source_run *run, struct error *err) {
@@ -252,7 +251,7 @@ static size_t tick(void) {
     if (cpu.timers.without_perf)
         quality_set_total(cpu.run.quality, "threads_without_kernel_frames",
                           (int64_t)cpu.timers.without_perf);
-    if (cpu.timers.signal && !cpu.stopped_at_ns && !cpu_signal_is_ours())
+    if (cpu.timers.signal && !cpu.stopped_at_ns && !cpu_signal_number())
         change_signal();
     return cpu.highest_index * sizeof *cpu.threads +
            cpu.timers.perf_count * PERF_EVENT_MEMORY_BYTES;
@@ -285,8 +284,8 @@ static void release(void) {
 }
 
 const struct source SOURCE_CPU = {
-    .name = "cpu",
-    .events = LIST(const struct event_type *const, &CPU_TIME_SAMPLE, &CPU_COUNTER_SAMPLE),
+    .id = SOURCE_ID_CPU,
+    .wants_exact_code = true,
     .is_wanted = is_wanted,
     .check = check,
     .start = start,

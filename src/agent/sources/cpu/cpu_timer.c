@@ -1,4 +1,4 @@
-#include "agent/sources/cpu_timer.h"
+#include "agent/sources/cpu/cpu_timer.h"
 
 #include "base/hash.h"
 #include "os/thread.h"

@@ -1,0 +1,25 @@
+/* One event on its way to the file, but for its stack. */
+#ifndef IJEN_AGENT_RECORDER_EMISSION_H
+#define IJEN_AGENT_RECORDER_EMISSION_H
+
+#include "agent/vm/thread_record.h"
+#include "schema/event.h"
+
+struct emission {
+    const struct event_type *type;
+    const void *payload; /* The source's own struct. It is copied, with its texts. */
+    int64_t time_ns;     /* Its start, by clock_now_ns. 0 is now. */
+    int64_t duration_ns; /* For EVENT_LASTING. */
+    /* Or NULL. A record stays valid for two flushes after its thread ends, and no longer. */
+    struct thread_record *thread;
+    uint64_t context;        /* The request being served, or 0. */
+    uint32_t repeats;        /* For EVENT_SAMPLE: it is written this many more times. */
+    enum thread_state state; /* For EVENT_SAMPLE. */
+    bool coarse;
+    /* Until the next flush it is summed with those that differ only in time and in the fields that
+     * are summed. A sum has the time of the first and no duration. */
+    bool merges;
+    bool is_exact; /* It is never thinned out, so its source must bound how many there are. */
+};
+
+#endif

@@ -1,0 +1,63 @@
+/* Where events end: they are filtered, summed, thinned out to their source's budget, and encoded.
+ * One thread at a time, which is "the recorder's thread": a source has the sink only in on_sample
+ * and on_flush. */
+#ifndef IJEN_AGENT_RECORDER_SINK_H
+#define IJEN_AGENT_RECORDER_SINK_H
+
+#include "agent/recorder/kept.h"
+#include "agent/recorder/quality.h"
+#include "schema/plan.h"
+
+struct sink;
+
+/* The sample's stack, until kept_stack_release or the end of the recording. NULL when there is no
+ * room, and an event written with that has no stack. */
+struct kept_stack *sink_keep_stack(struct sink *sink, const struct sample *sample);
+
+/* Borrows the stack, which may be NULL. A type that is in no source's list is ignored. */
+void sink_write(struct sink *sink, const struct emission *event, struct kept_stack *stack);
+
+/* Whether --filter lets the thread's events through. */
+bool sink_wants_thread(struct sink *sink, struct thread_record *thread);
+
+/* Rises with each chunk. A chunk stands alone, and does not end during on_flush. */
+uint32_t sink_chunk(struct sink *sink);
+
+/* The rest is the recorder's. */
+
+struct sink_options {
+    int fd;
+    /* These must outlive the sink. */
+    const struct plan *plan;
+    struct quality *quality;
+    struct emission chunk_opener; /* Every chunk starts with it. Its type is of no source. */
+};
+
+struct sink_totals {
+    uint64_t file_bytes;
+    uint64_t samples; /* Of `cpu` where that is on, else all events. */
+    size_t memory_bytes;
+};
+
+/* Empties the file. */
+MUST_CHECK struct sink *sink_create(const struct sink_options *options, struct error *err);
+void sink_destroy(struct sink *sink);
+
+void sink_write_sample(struct sink *sink, const struct sample *sample);
+
+/* A chunk that begins from now on starts at this time. */
+void sink_set_time(struct sink *sink, int64_t time_ns);
+
+void sink_move_stacks(struct sink *sink, const struct sites *old, struct sites *fresh);
+void sink_forget_libraries(struct sink *sink);
+
+/* What is written between these two is in one chunk. `ends_chunk` seals it. */
+void sink_begin_flush(struct sink *sink);
+void sink_end_flush(struct sink *sink, bool ends_chunk);
+
+struct sink_totals sink_totals(const struct sink *sink);
+
+/* NULL as long as writing works. After a failure nothing more is written. */
+const struct error *sink_failure(const struct sink *sink);
+
+#endif

@@ -1,0 +1,38 @@
+#include "agent/sources/source.h"
+#include "agent/sources/worker.h"
+
+extern const struct source SOURCE_CPU;
+extern const struct source SOURCE_CPU_AT_SAFEPOINTS;
+extern const struct source SOURCE_WALL;
+extern const struct source SOURCE_VIRTUAL;
+extern const struct source SOURCE_ALLOC;
+extern const struct source SOURCE_LIVE;
+extern const struct source SOURCE_LOCK;
+extern const struct source SOURCE_IO;
+extern const struct source SOURCE_EXCEPTIONS;
+extern const struct source SOURCE_NATIVEMEM;
+extern const struct source SOURCE_JVM;
+extern const struct source SOURCE_TRACE;
+
+const struct source *const SOURCES[] = {
+    &SOURCE_CPU,        &SOURCE_CPU_AT_SAFEPOINTS,
+    &SOURCE_WALL,       &SOURCE_VIRTUAL,
+    &SOURCE_ALLOC,      &SOURCE_LIVE,
+    &SOURCE_LOCK,       &SOURCE_IO,
+    &SOURCE_EXCEPTIONS, &SOURCE_NATIVEMEM,
+    &SOURCE_JVM,        &SOURCE_TRACE,
+};
+
+const size_t SOURCE_COUNT = COUNT_OF(SOURCES);
+
+_Static_assert(COUNT_OF(SOURCES) <= SOURCES_MAX, "raise SOURCES_MAX");
+
+static _Atomic int64_t hooks_cpu_ns;
+
+void sources_add_cost(int64_t cpu_ns) {
+    atomic_fetch_add_explicit(&hooks_cpu_ns, cpu_ns, memory_order_relaxed);
+}
+
+int64_t sources_cost_ns(void) {
+    return hooks_cpu_ns + workers_cpu_ns();
+}

@@ -1,0 +1,9 @@
+#include "schema/catalog.h"
+
+const struct source_description IO_DESCRIPTION = {
+    .name = "io",
+    .summary = "Operations on files and sockets",
+    .membership = IN_DEFAULT,
+    .setting = {"threshold", UNIT_NANOSECONDS, 10 * NS_PER_MS, NS_PER_MS, 0, 3600 * NS_PER_S},
+    .bytes_per_second = 2 * KIB,
+};

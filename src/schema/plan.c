@@ -1,0 +1,164 @@
+#include "schema/plan.h"
+
+#include "base/pattern.h"
+
+#include <stdlib.h>
+
+/* A source that was asked for by name, or the `profile` preset, gets this much more of the file. */
+enum { WANTED_BUDGET_FACTOR = 16 };
+
+static bool refuse_event(const char *name, struct error *err) {
+    struct suggestion suggestion = {.word = name};
+    suggestion_offer(&suggestion, "default");
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
+        suggestion_offer(&suggestion, CATALOG[id]->name);
+    for (size_t i = 0; i < CPU_EVENT_COUNT; i++)
+        suggestion_offer(&suggestion, CPU_EVENTS[i].name);
+    error_set(err, ERR_USAGE, "unknown event '%s'; ", name);
+    if (suggestion.best)
+        error_append(err, "did you mean '%s'? ", suggestion.best);
+    error_append(err, "%s from default, all", suggestion.best ? "Choose" : "choose");
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
+        if (CATALOG[id]->membership != IN_NO_SET)
+            error_append(err, ", %s", CATALOG[id]->name);
+    }
+    for (size_t i = 1; i < CPU_EVENT_COUNT; i++)
+        error_append(err, "%s%s", i == 1 ? ", or in place of cpu: " : ", ", CPU_EVENTS[i].name);
+    return false;
+}
+
+static void add_set(struct plan *plan, unsigned membership) {
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
+        plan->sources[id].is_on |= CATALOG[id]->membership >= membership;
+}
+
+bool plan_add_event(struct plan *plan, const char *name, struct error *err) {
+    if (strcmp(name, "default") == 0 || strcmp(name, "all") == 0) {
+        add_set(plan, name[0] == 'a' ? IN_ALL : IN_DEFAULT);
+        return true;
+    }
+    const struct cpu_event *event = cpu_event_find(name);
+    enum source_id id = event ? SOURCE_ID_CPU : catalog_find(name);
+    if (id == SOURCE_ID_COUNT || CATALOG[id]->membership == IN_NO_SET)
+        return refuse_event(name, err);
+    if (event && plan->cpu && plan->cpu != event)
+        return error_set(err, ERR_USAGE,
+                         "events %s and %s need the same sampler; record one at a time",
+                         plan->cpu->name, event->name);
+    plan->cpu = event ? event : plan->cpu;
+    plan->sources[id].is_on = plan->sources[id].is_named = true;
+    return true;
+}
+
+bool plan_set_source(struct plan *plan, enum source_id id, const char *text, struct error *err) {
+    const struct source_description *source = CATALOG[id];
+    enum unit unit = source->setting.unit;
+    int64_t value;
+    if (!(unit == UNIT_BYTES ? units_parse_size(text, &value, err)
+                             : units_parse_duration(text, 1, &value, err)))
+        return error_prefix(err, "the %s of %s", source->setting.name, source->name);
+    if (value < source->setting.least || value > source->setting.most) {
+        error_set(err, ERR_USAGE, "the %s of %s cannot be %s; give %s to %s", source->setting.name,
+                  source->name, text, units_format(unit, source->setting.least).text,
+                  units_format(unit, source->setting.most).text);
+        if (unit == UNIT_NANOSECONDS && !text[strspn(text, "0123456789")])
+            error_append(err, " (a bare number is nanoseconds)");
+        return false;
+    }
+    struct source_plan *chosen = &plan->sources[id];
+    chosen->is_on = chosen->is_named = chosen->setting_is_given = true;
+    chosen->setting = value;
+    return true;
+}
+
+/* Unlike sizes, counts go up in thousands. */
+static bool parse_count(const char *text, int64_t *count) {
+    static const char SUFFIXES[] = "kKmMgG";
+    char *end;
+    *count = strtoll(text, &end, 10);
+    const char *suffix = *end ? strchr(SUFFIXES, *end) : NULL;
+    for (ptrdiff_t steps = suffix ? (suffix - SUFFIXES) / 2 + 1 : 0; steps > 0; steps--) {
+        if (__builtin_mul_overflow(*count, 1000, count))
+            return false;
+    }
+    return end != text && end[suffix != NULL] == 0 && *count < INT64_MAX;
+}
+
+static bool set_cpu_interval(struct plan *plan, const char *text, struct error *err) {
+    const struct cpu_event *event = plan->cpu;
+    plan->cpu_interval = event->default_interval;
+    if (!text[0])
+        return true;
+    bool is_time = event->unit == UNIT_NANOSECONDS;
+    if (is_time && !units_parse_duration(text, 1, &plan->cpu_interval, err))
+        return false;
+    if (!is_time && !parse_count(text, &plan->cpu_interval))
+        return error_set(err, ERR_USAGE,
+                         "the interval of %s is a count, not '%s'; write it like 1000 or 10k",
+                         event->name, text);
+    if (plan->cpu_interval >= event->min_interval)
+        return true;
+    error_set(err, ERR_USAGE, "interval %s is too short for %s; give at least %s", text,
+              event->name, units_format(event->unit, event->min_interval).text);
+    if (is_time && !text[strspn(text, "0123456789")])
+        error_append(err, " (a bare number is nanoseconds)");
+    return false;
+}
+
+static bool set_interval(struct plan *plan, const char *text, struct error *err) {
+    if (plan->cpu) {
+        plan->sources[SOURCE_ID_CPU].is_named |= text[0] != 0;
+        return set_cpu_interval(plan, text, err);
+    }
+    if (!text[0])
+        return true;
+    /* As in async-profiler, it also serves the one other source that samples. */
+    for (enum source_id id = 0; id < SOURCE_ID_COUNT; id++) {
+        const char *setting = CATALOG[id]->setting.name;
+        if (plan->sources[id].is_on && setting && strcmp(setting, "interval") == 0)
+            return plan->sources[id].setting_is_given || plan_set_source(plan, id, text, err);
+    }
+    return error_set(err, ERR_USAGE,
+                     "none of these sources has an interval; leave it out, or add the event cpu");
+}
+
+bool plan_finish(struct plan *plan, const char *interval, bool shows_one_profile,
+                 struct error *err) {
+    bool has_source = false;
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
+        has_source |= plan->sources[id].is_on;
+    if (!has_source && shows_one_profile)
+        plan->sources[SOURCE_ID_CPU].is_on = plan->sources[SOURCE_ID_CPU].is_named = true;
+    else if (!has_source)
+        add_set(plan, IN_DEFAULT);
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
+        if (!plan->sources[id].setting_is_given)
+            plan->sources[id].setting =
+                plan->is_detailed ? CATALOG[id]->setting.detailed : CATALOG[id]->setting.usual;
+    }
+    if (!plan->sources[SOURCE_ID_CPU].is_on)
+        plan->cpu = NULL;
+    else if (!plan->cpu)
+        plan->cpu = cpu_event_find("cpu");
+    if (plan->depth == 0)
+        plan->depth = PLAN_DEFAULT_DEPTH;
+    return set_interval(plan, interval, err);
+}
+
+int64_t plan_bytes_per_second(const struct plan *plan, enum source_id id) {
+    if (!plan->sources[id].is_named && !plan->is_detailed)
+        return CATALOG[id]->bytes_per_second;
+    /* The interval already bounds what `cpu` writes. */
+    return id == SOURCE_ID_CPU ? 0 : CATALOG[id]->bytes_per_second * WANTED_BUDGET_FACTOR;
+}
+
+void plan_describe(const struct plan *plan, struct buffer *text) {
+    size_t start = text->size;
+    if (plan->cpu)
+        buffer_printf(text, "%s every %s", plan->cpu->name,
+                      units_format(plan->cpu->unit, plan->cpu_interval).text);
+    for (size_t id = SOURCE_ID_CPU + 1; id < SOURCE_ID_COUNT; id++) {
+        if (plan->sources[id].is_on)
+            buffer_printf(text, "%s%s", text->size > start ? ", " : "", CATALOG[id]->name);
+    }
+}
