@@ -172,6 +172,7 @@ bool feed_of(const struct jfr_type *type, struct feed *feed, struct profile *pro
     *feed = (struct feed){type->name, profile->name, .amount = profile->amount};
     if (name) {
         feed->count = "samples"; /* In stacks that were converted from another format. */
+        feed->span = "timeSpan";
         feed->counts_observations = true;
         read_annotations(type, feed, profile);
     }

@@ -140,6 +140,13 @@ static double share_in_range(const struct rows *rows, int64_t time_ns, double sp
     return fmax(0, end - first) / count;
 }
 
+/* A batch that carries its own weight covers its whole span. */
+static double share_of_span(const struct rows *rows, int64_t time_ns, double span_ns) {
+    double first = fmax(0, (double)rows->from_ns - (double)time_ns);
+    double end = fmin(span_ns, (double)rows->to_ns - (double)time_ns);
+    return fmax(0, end - first) / span_ns;
+}
+
 static uint64_t hash_of(const struct row_key *key) {
     uint64_t hash = hash_mix(0, key->stack);
     hash = hash_mix(hash, (uint64_t)key->context);
@@ -185,7 +192,9 @@ static bool weigh(const struct reader *reader, const struct bound_feed *bound,
         int64_t span_ns = integer_or(reader, bound->span, 0);
         row->time_ns = integer_or(reader, bound->header.time, rows->chunk->header.start_ns);
         row->duration_ns = span_ns > 0 ? span_ns : integer_or(reader, bound->header.duration, 0);
-        double share = share_in_range(rows, row->time_ns, (double)span_ns, row->count);
+        double share = bound->weight && span_ns > 0
+                           ? share_of_span(rows, row->time_ns, (double)span_ns)
+                           : share_in_range(rows, row->time_ns, (double)span_ns, row->count);
         if (share == 0)
             return false;
         row->weight *= share;
