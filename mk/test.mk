@@ -51,11 +51,12 @@ workloads: java-programs $(WORKLOAD_LIBRARIES)
 # Other makefiles add what their tests need as further prerequisites.
 test-programs: all $(UNIT_TESTS) workloads
 
+TEST_JOBS ?= 2
 PYTEST = IJEN_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)') $(PYTEST_FLAGS)
 
 test: setup-test
 	@$(MAKE) $(REMAKE_FLAGS) --silent test-programs
-	@$(PYTEST)
+	@$(PYTEST) --numprocesses=$(TEST_JOBS) --dist=loadfile
 
 soak: setup-test
 	@$(MAKE) $(REMAKE_FLAGS) --silent test-programs

@@ -9,6 +9,8 @@ from support.process import Process
 from support.product import Ijen, Workloads
 from tools import jdks
 
+pytest_plugins = ["support.sharing"]
+
 
 @pytest.fixture(scope="session")
 def ijen(tmp_path_factory):
@@ -83,7 +85,7 @@ def pytest_collect_file(file_path, parent):
 def pytest_unconfigure(config):
     """The closing line."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter and not config.option.collectonly:
+    if reporter and not hasattr(config, "workerinput") and not config.option.collectonly:
         passed, failed, errors, skipped = (len(reporter.stats.get(outcome, ()))
                                            for outcome in ("passed", "failed", "error", "skipped"))
         reporter.write_line(f"{passed} passed, {failed + errors} failed"

@@ -7,22 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from support.control import NOBODY, leftovers
+from support.control import NOBODY
 
 
 @pytest.fixture
 def target(start_jvm, any_jdk):
     """target(JVM OPTIONS..., jdk=...) is a running Obedient."""
-    started = []
-
     def start(*options, jdk=any_jdk, **popen):
-        started.append(start_jvm(jdk, "Obedient", options=options, **popen))
-        started[-1].read_line("ready")
-        return started[-1]
-    yield start
-    for jvm in started:  # They are about to be killed, and cannot tidy up themselves.
-        for path in (*leftovers(jvm.pid), f"/tmp/.ijen_pid{jvm.pid}", f"/tmp/.java_pid{jvm.pid}"):
-            Path(path).unlink(missing_ok=True)
+        jvm = start_jvm(jdk, "Obedient", options=options, **popen)
+        jvm.read_line("ready")
+        return jvm
+    return start
 
 
 @pytest.fixture

@@ -24,8 +24,10 @@ NO_PID = 2**22 + 1  # Above the kernel's highest pid_max.
     (["stauts", NO_PID], "did you mean 'status'?"),
     (["levitate"], "ijen help"),
     (["-e", "cpuu", NO_PID], "did you mean 'cpu'?"),
-    (["-e", "cpu,wall", NO_PID], "'wall' is not available"),
-    (["--alloc", "1m", NO_PID], "'alloc' is not available"),
+    (["-e", "cpu,wal", NO_PID], "did you mean 'wall'"),
+    (["--alloc", "3g", NO_PID], "give 0 B to 2.00 GiB"),
+    (["--wall", "20", NO_PID], "a bare number is nanoseconds"),
+    (["-e", "lock", "-i", "1ms", NO_PID], "none of these sources has an interval"),
     (["-e", "cycles,ctimer", NO_PID], "one at a time"),
     (["-d", "soon", NO_PID], "like 10ms, 30s or 2h"),
     (["-d", "0", NO_PID], "leave the duration out"),
@@ -52,7 +54,7 @@ def test_every_command_has_help(ijen):
 
 @pytest.mark.parametrize("options, words", [
     ("start,intervall=1ms", "did you mean 'interval'?"),
-    ("start,event=wall", "not available"),
+    ("start,event=walls", "did you mean"),
     ("start,file=/no/such/folder/run.jfr", "cannot write /no/such/folder/run.jfr"),
     ("event=cpu", "put `start,` before"),
     ("stop", "the only action is `start`"),

@@ -1,5 +1,6 @@
 """The other views of the JVM's events give what the workload did and the JDK's reader finds."""
 
+import bisect
 import collections
 import pty
 import statistics
@@ -50,11 +51,11 @@ def test_safepoints_hold_their_operations(ijen, recording):
     assert {(row["operation"], row["safepoint"]): row["count"]
             for row in ijen.view("vm-operations", recording.path)} == counts
     rows = ijen.view("safepoints", recording.path)
-    assert len(rows) == len(recording.events("SafepointBegin"))
+    begins = [event["startTime"] for event in recording.events("SafepointBegin")]
+    assert len(rows) == len(begins)
     for pause in recording.events("GCPhasePause"):
-        middle_ns = pause["startTime"] + pause["duration"] // 2
-        [row] = [row for row in rows
-                 if 0 <= middle_ns - row["start_ns"] <= (row["duration_ns"] or 0)]
+        # By order, since readers differ on where a later chunk's clock starts.
+        row = rows[bisect.bisect(begins, pause["startTime"]) - 1]
         assert "Collect" in row["operation"]
         assert pause["duration"] <= row["work_ns"] <= row["duration_ns"]
 

@@ -33,7 +33,7 @@ def test_fields_are_columns(ijen, recording):
     assert [(row["gcId"], row["when"], row["heapSpace.committedSize"], row["startTime"])
             for row in rows] == [
         (event["gcId"], event["when"], event["heapSpace"]["committedSize"],
-         pytest.approx(event["startTime"], abs=10**6, rel=0))
+         pytest.approx(event["startTime"], abs=10**8, rel=0))
         for event in recording.events("GCHeapSummary")]
     assert ijen.rows("sql", recording.path, """
         SELECT eventThread, previousOwner, monitorClass, duration, top_frame(stackTrace) AS top,

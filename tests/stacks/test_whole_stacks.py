@@ -28,7 +28,7 @@ CALLERS = {
 def run(ijen, jdk, workloads, tmp_path_factory):
     """Every job once: each thread's own count of its CPU time, the stacks, and the recording."""
     folder = tmp_path_factory.mktemp("stacks")
-    agent = ijen.agent_option(f"start,file=run.jfr,interval={INTERVAL_NS}")
+    agent = ijen.agent_option(f"start,event=cpu,file=run.jfr,interval={INTERVAL_NS}")
     with workloads.start(jdk, "Stacks", 0.8, *JOBS, cwd=folder, options=[agent]) as jvm:
         assert jvm.wait() == 0, jvm.stderr
     return samples.printed(jvm, "cpu"), samples.read(folder / "run.jfr"), folder / "run.jfr"

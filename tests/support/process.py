@@ -3,6 +3,7 @@
 import contextlib
 import os
 import queue
+import shutil
 import signal
 import subprocess
 import threading
@@ -11,13 +12,24 @@ from pathlib import Path
 
 import pytest
 
+CRASHED = "a JVM crashed"
+
 
 def fail_on_jvm_crash(folder):
     """A JVM that crashes leaves its report in its working directory."""
     for report in Path(folder).glob("hs_err_pid*.log"):
         kept = report.rename(report.with_name("crash-" + report.name))
         head = "\n".join(kept.read_text(errors="replace").splitlines()[:70])
-        pytest.fail(f"a JVM crashed; the whole report is {kept}\n{head}", pytrace=False)
+        pytest.fail(f"{CRASHED}; the whole report is {kept}\n{head}", pytrace=False)
+
+
+def remove_leavings(pid, before):
+    """What a killed JVM left under its pid, which another process may get."""
+    for pattern in (".java_pid{}", ".ijen_pid{}", ".attach_pid{}", "ijen-{}-*", "hsperfdata_*/{}"):
+        for path in Path("/tmp").glob(pattern.format(pid)):
+            with contextlib.suppress(OSError):
+                if path.lstat().st_mtime < before:
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 class Process:
@@ -26,11 +38,13 @@ class Process:
     def __init__(self, command, cwd, env=None, **popen):
         self.command = [str(word) for word in command]
         self.cwd = Path(cwd)
+        a_moment_ago = time.time() - 0.1
         self.popen = subprocess.Popen(
             self.command, cwd=cwd, env={**os.environ, **(env or {})}, start_new_session=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             encoding="utf-8", errors="replace", **popen)
         self.pid = self.popen.pid
+        remove_leavings(self.pid, a_moment_ago)
         self._stdout, self._stderr, self._unread = [], [], queue.Queue()
         self._readers = [threading.Thread(target=read, daemon=True)
                          for read in (self._read_stdout, self._read_stderr)]
@@ -102,6 +116,7 @@ class Process:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
         self.popen.wait()
+        remove_leavings(self.pid, time.time())
         with contextlib.suppress(BrokenPipeError):
             self.popen.stdin.close()
         fail_on_jvm_crash(self.cwd)

@@ -46,7 +46,10 @@ def within(name, stacks):
 
 
 def record(ijen, start_jvm, jdk, agent_options, *program, options=()):
-    """Runs a workload to its end under the agent. Gives the process and the recording's path."""
+    """Runs a workload to its end under the agent, with `cpu` unless the options name an event.
+    Gives the process and the recording's path."""
+    if "event=" not in agent_options:
+        agent_options += ",event=cpu"
     jvm = start_jvm(jdk, *program,
                     options=[*options, ijen.agent_option(f"start,file=run.jfr,{agent_options}")])
     assert jvm.wait() == 0, jvm.stdout + jvm.stderr

@@ -40,6 +40,36 @@ static void the_interval_takes_the_unit_of_an_event_named_later(void **state) {
     assert_false(parse("interval=9999999999999g,cycles", &options, &err));
 }
 
+static void assert_sources(const char *text, const char *expected) {
+    struct options options;
+    struct error err;
+    struct buffer names = {0};
+    assert_true(parse(text, &options, &err));
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
+        if (options.plan.sources[id].is_on)
+            buffer_printf(&names, "%s ", CATALOG[id]->name);
+    }
+    assert_string_equal(buffer_text(&names), expected);
+    buffer_free(&names);
+}
+
+static void naming_a_source_replaces_the_default_set(void **state) {
+    (void)state;
+    assert_sources("file=a.jfr", "cpu wall alloc live lock io exceptions jvm ");
+    assert_sources("all", "cpu wall alloc live lock io exceptions nativemem jvm ");
+    assert_sources("event=default,nativemem=1k",
+                   "cpu wall alloc live lock io exceptions nativemem jvm ");
+    assert_sources("file=a.collapsed", "cpu ");
+    assert_sources("alloc,lock=0,live", "alloc live lock ");
+    assert_sources("event=ctimer%2Cio", "cpu io ");
+
+    struct options options;
+    struct error err;
+    assert_true(parse("event=wall,interval=7ms", &options, &err));
+    assert_null(options.plan.cpu);
+    assert_int_equal(options.plan.sources[SOURCE_ID_WALL].setting, 7 * NS_PER_MS);
+}
+
 static void any_value_survives_the_trip_to_the_agent(void **state) {
     (void)state;
     unsigned seed = 1;
@@ -122,6 +152,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_option_string_gives_the_plan),
         cmocka_unit_test(the_interval_takes_the_unit_of_an_event_named_later),
+        cmocka_unit_test(naming_a_source_replaces_the_default_set),
         cmocka_unit_test(any_value_survives_the_trip_to_the_agent),
         cmocka_unit_test(options_past_their_limits_are_refused),
         cmocka_unit_test(recording_and_convert_know_the_same_formats),
