@@ -6,12 +6,15 @@ PRODUCTS += $(BUILD)/lib/ijen.jar
 $(JAVA_CLASSES): $(JAVA_SOURCES)
 	@rm -rf $(@D) && mkdir -p $(@D)
 	$(JDK_HOME)/bin/javac -source 8 -target 8 -Xlint:-options -d $(@D) $^
+	@cat $$(find $(@D)/ijen/hooks -name '*.class' ! -name 'package-info*' | sort) >$(@D)/hooks.bin
 	@touch $@
 
 $(BUILD)/lib/ijen.jar: $(JAVA_CLASSES)
 	@mkdir -p $(@D)
 	$(JDK_HOME)/bin/jar cf $@ -C $(<D) ijen
 
-# precision.c includes a class file with .incbin.
-$(BUILD)/pic/src/agent/vm/precision.o $(BUILD)/asan/src/agent/vm/precision.o: $(JAVA_CLASSES)
-%/src/agent/vm/precision.o: C_DIALECT += -Wa,-I$(BUILD)/classes
+# These include class files with .incbin.
+EMBEDDERS := $(foreach build,pic asan,$(addprefix $(BUILD)/$(build)/src/agent/, \
+	vm/precision.o probes/hook_classes.o))
+$(EMBEDDERS): $(JAVA_CLASSES)
+$(EMBEDDERS): C_DIALECT += -Wa,-I$(BUILD)/classes

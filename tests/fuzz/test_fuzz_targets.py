@@ -11,6 +11,7 @@ import pytest
 
 from support import machine
 from support.made_files import INSTANT, TEXT, Chunk, legacy_chunk, pprof
+from support.product import Workloads
 
 RUNS = 2500
 
@@ -47,6 +48,11 @@ def archives():
               for program in ("zstd", "lz4"))]
 
 
+def class_files():
+    machine.make("workloads")
+    return [path.read_bytes() for path in sorted(Workloads.classpath.glob("Shapes*.class"))]
+
+
 SEEDS = {
     "jfr": lambda: [bytes(busy_chunk()), bytes(busy_chunk()) + bytes(busy_chunk(10))[:-9],
                     bytes(Chunk().samples("A.f"))],
@@ -57,6 +63,7 @@ SEEDS = {
         pprof([("wall", "seconds"), ("alloc_objects", "count"), ("alloc_space", "bytes")],
               {"f": [4, 2, 64], "f g": [6, 0, 0]})],
     "archive": archives,
+    "classfile": class_files,
 }
 
 

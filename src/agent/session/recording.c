@@ -1,5 +1,6 @@
 #include "agent/session/recording.h"
 
+#include "agent/probes/probes.h"
 #include "agent/recorder/emit.h"
 #include "agent/recorder/gate.h"
 #include "agent/session/identity.h"
@@ -179,6 +180,23 @@ static bool start_recorder(struct recording *recording, int fd, struct error *er
     return true;
 }
 
+static void on_probe_warning(void *context, const char *text) {
+    pass_on_warning(context, text);
+}
+
+static void apply_probes(struct recording *recording) {
+    struct probes_cost cost = probes_apply((struct probes_listener){recording, on_probe_warning});
+    if (cost.classes == 0)
+        return;
+    quality_add(&recording->quality, "probes_classes_retransformed", cost.classes);
+    quality_level(&recording->quality, "probes_pause_ns", cost.time_ns);
+    if (cost.discarded_methods > 0) {
+        quality_add(&recording->quality, "attach_methods_recompiled", cost.discarded_methods);
+        notify(recording, "the JVM is compiling its code again, as it must when a class first "
+                          "changes, and is slower until it is done");
+    }
+}
+
 static bool start_sources(struct recording *recording, struct error *err) {
     for (size_t i = 0; i < recording->chosen_count; i++) {
         const struct source *source = recording->chosen[i];
@@ -205,6 +223,7 @@ static bool start_sources(struct recording *recording, struct error *err) {
             !do_without(recording, source, err))
             return false;
     }
+    apply_probes(recording);
     return true;
 }
 
@@ -297,6 +316,7 @@ bool recording_seal(struct recording *recording, uint64_t *size, struct error *e
 }
 
 bool recording_stop(struct recording *recording, struct recording_status *last, struct error *err) {
+    probes_remove((struct probes_listener){recording, on_probe_warning});
     for (size_t i = 0; i < recording->started_count; i++) {
         if (recording->started[i]->stop)
             recording->started[i]->stop();

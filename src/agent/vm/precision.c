@@ -16,6 +16,7 @@ enum { QUIET_POLLS = 4, QUIET_COMPILATIONS = 2 };
 
 static struct {
     bool flag_is_set;
+    bool knows_dependencies; /* So a redefinition discards only the code that it concerns. */
     jclass trigger;
 } state;
 
@@ -27,6 +28,10 @@ static bool set_flag(void) {
 }
 
 void precision_at_launch(void) {
+    /* With this capability from the start, HotSpot records what each compiled method inlines. */
+    jvmtiCapabilities wanted = {.can_redefine_classes = 1};
+    state.knows_dependencies =
+        (*vm_jvmti())->AddCapabilities(vm_jvmti(), &wanted) == JVMTI_ERROR_NONE;
     state.flag_is_set = set_flag();
 }
 
@@ -62,15 +67,20 @@ static bool define_trigger(void) {
     return state.trigger != NULL;
 }
 
+/* This is false in any JVM before JDK 22 until its first redefinition, which sets it again. It
+ * starts out true since JDK-8324241, and when another agent was there at launch. NULL when
+ * libjvm.so has no symbol table. */
+static volatile bool *find_recorded(const struct walk_world *world) {
+    const struct library *libjvm = &world->libraries.resident[LIBRARY_JVM];
+    return (bool *)symbol_find_variable((const char *)libjvm->path, libjvm->base,
+                                        "_ZN11JvmtiExport30_all_dependencies_are_recordedE",
+                                        sizeof(bool));
+}
+
 static bool discard_compiled_code(const struct walk_world *world, int64_t *pause_ns) {
     if (!define_trigger())
         return false;
-    /* This is false in any JVM before JDK 22 until its first redefinition, which sets it again. It
-     * starts out true since JDK-8324241, and when another agent was there at launch. */
-    const struct library *libjvm = &world->libraries.resident[LIBRARY_JVM];
-    volatile bool *recorded = (bool *)symbol_find_variable(
-        (const char *)libjvm->path, libjvm->base,
-        "_ZN11JvmtiExport30_all_dependencies_are_recordedE", sizeof(bool));
+    volatile bool *recorded = find_recorded(world);
     bool was_recorded = recorded && *recorded;
     if (was_recorded)
         *recorded = false;
@@ -81,12 +91,41 @@ static bool discard_compiled_code(const struct walk_world *world, int64_t *pause
     *pause_ns = clock_now_ns() - start_ns;
     if (was_recorded)
         *recorded = true;
+    state.knows_dependencies |= redefined;
     return redefined;
 }
 
 static bool flag_is_off(const char *name) {
     bool value = true;
     return vm_flag_get(name, &value) && !value;
+}
+
+static const char *why_not_discard(struct code_cache_census all, bool *only_for_loops) {
+    /* Discarded code is freed only later, and HotSpot stops compiling when the cache is full. */
+    *only_for_loops = all.free_bytes >= all.method_bytes / 2 * 3;
+    if (!*only_for_loops)
+        return "the code cache has too little room to compile everything again";
+    if (all.last_chances > 0 || flag_is_off("UseOnStackReplacement") || flag_is_off("UseCompiler"))
+        return "this JVM would leave a running loop interpreted if its code were discarded";
+    return NULL;
+}
+
+struct precision_risk precision_risk_of_redefining(const struct walk_world *world) {
+    struct precision_risk risk = {0};
+    if (state.knows_dependencies || world->vm.major_version >= 22)
+        return risk;
+    volatile bool *recorded = find_recorded(world);
+    state.knows_dependencies = recorded && *recorded;
+    struct code_cache_census all = code_cache_census(&world->vm, UINT32_MAX);
+    if (!state.knows_dependencies && all.methods > 0) {
+        risk.discarded_methods = all.methods;
+        risk.harm = why_not_discard(all, &risk.only_for_loops);
+    }
+    return risk;
+}
+
+void precision_note_redefinition(void) {
+    state.knows_dependencies = true;
 }
 
 static struct precision coarse(const char *why) {
@@ -111,13 +150,11 @@ struct precision precision_improve(struct walk_world *world, bool gentle) {
         return (struct precision){PRECISION_EXACT};
     if (gentle)
         return coarse("--gentle leaves compiled code as it is");
-    /* Discarded code is freed only later, and HotSpot stops compiling when the cache is full. */
     struct code_cache_census all = code_cache_census(&world->vm, UINT32_MAX);
-    if (all.free_bytes < all.method_bytes / 2 * 3)
-        return coarse("the code cache has too little room to compile everything again");
-
-    if (all.last_chances > 0 || flag_is_off("UseOnStackReplacement") || flag_is_off("UseCompiler"))
-        return coarse("this JVM would leave a running loop interpreted if its code were discarded");
+    bool only_for_loops;
+    const char *harm = why_not_discard(all, &only_for_loops);
+    if (harm)
+        return coarse(harm);
 
     struct precision result = {PRECISION_RECOMPILING, NULL, all.methods};
     if (!discard_compiled_code(world, &result.pause_ns))

@@ -33,6 +33,16 @@ void precision_at_launch(void);
 /* From a thread of the JVM. With `gentle` it only sets the flag. */
 struct precision precision_improve(struct walk_world *world, bool gentle);
 
+/* Before JDK 22, the first redefinition of any class after an attach discards all compiled code. */
+struct precision_risk {
+    uint32_t discarded_methods; /* 0 when that is past. */
+    const char *harm;           /* NULL when the JVM would recover. */
+    bool only_for_loops;        /* It would, but for a loop that is running now. */
+};
+
+struct precision_risk precision_risk_of_redefining(const struct walk_world *world);
+void precision_note_redefinition(void);
+
 /* Waits until the compilers have nearly stopped. False when they have not within the limit. */
 bool precision_await_compilers(const struct walk_world *world, int64_t limit_ns);
 
