@@ -21,11 +21,27 @@ enum {
     /* Relocations that fill in the address of an imported function. */
     ARCH_RELOCATION_CALL = R_X86_64_JUMP_SLOT,
     ARCH_RELOCATION_ADDRESS = R_X86_64_GLOB_DAT,
+    ARCH_RELOCATION_POINTER = R_X86_64_64,
     /* Where a ucontext_t keeps what a walk needs to cross a signal frame. */
     ARCH_CONTEXT_PC = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]),
     ARCH_CONTEXT_SP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RSP]),
     ARCH_CONTEXT_FP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RBP]),
 };
+
+/* Defines a function of two arguments that passes them to `chooser`, and jumps to the function that
+ * this returns, which then sees the first caller's return address. C cannot promise that. */
+#define ARCH_FORWARDER(type, name, chooser)                                                        \
+    __asm__(".pushsection .text." #name ", \"ax\", @progbits\n"                                    \
+            ".globl " #name "\n.hidden " #name "\n.type " #name ", @function\n" #name ":\n"        \
+            ".cfi_startproc\nendbr64\n"                                                            \
+            "sub $24, %rsp\n.cfi_adjust_cfa_offset 24\n"                                           \
+            "mov %rdi, (%rsp)\nmov %rsi, 8(%rsp)\n"                                                \
+            "call " #chooser "\n"                                                                  \
+            "mov (%rsp), %rdi\nmov 8(%rsp), %rsi\n"                                                \
+            "add $24, %rsp\n.cfi_adjust_cfa_offset -24\n"                                          \
+            "jmp *%rax\n"                                                                          \
+            ".cfi_endproc\n.size " #name ", . - " #name "\n.popsection");                          \
+    __attribute__((visibility("hidden"))) type name
 
 struct registers {
     uintptr_t pc;

@@ -1,37 +1,37 @@
 #include "symbols/imports.h"
 
-#include "base/buffer.h"
 #include "os/arch.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+enum { MAX_TRIES = 4, VERSION_INDEX_MASK = 0x7fff };
 
 struct object {
     uintptr_t base;
     uintptr_t start;
     uintptr_t end;
     const Elf64_Dyn *dynamic;
+    bool is_libc;
 };
 
-struct redirection {
-    const char *name;
+static uintptr_t original_of(const struct import *import) {
     uintptr_t original;
-    uintptr_t replacement;
-    uint64_t loads;
-    struct buffer objects; /* Each is followed by its path. */
-};
+    memcpy(&original, import->original, sizeof original);
+    return original;
+}
 
-static int list_object(struct dl_phdr_info *info, size_t size, void *context) {
-    (void)size;
-    struct redirection *job = context;
-    if (job->objects.size == 0 && job->loads == info->dlpi_adds)
-        return 1;
-    job->loads = info->dlpi_adds;
+static bool contains(const struct object *object, uintptr_t address) {
+    return address >= object->start && address < object->end;
+}
+
+static struct object describe(const struct dl_phdr_info *info) {
     struct object object = {.base = info->dlpi_addr, .start = UINTPTR_MAX};
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &info->dlpi_phdr[i];
@@ -43,9 +43,8 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *context) {
             object.dynamic = (const Elf64_Dyn *)start;
         }
     }
-    buffer_append(&job->objects, &object, sizeof object);
-    buffer_append(&job->objects, info->dlpi_name, strlen(info->dlpi_name) + 1);
-    return 0;
+    object.is_libc = contains(&object, (uintptr_t)getauxval);
+    return object;
 }
 
 static uintptr_t dynamic_value(const struct object *object, int64_t tag) {
@@ -56,10 +55,28 @@ static uintptr_t dynamic_value(const struct object *object, int64_t tag) {
     return 0;
 }
 
-/* glibc relocates these entries in place; other dynamic linkers leave them as offsets. */
+/* glibc relocates some of these entries in place; other dynamic linkers leave them as offsets. */
 static const void *dynamic_pointer(const struct object *object, int64_t tag) {
     uintptr_t value = dynamic_value(object, tag);
     return (const void *)(value && value < object->base ? object->base + value : value);
+}
+
+/* A version that is not the C library's names somebody else's function. */
+static bool asks_for_libc(const struct object *object, size_t symbol, const char *names) {
+    const Elf64_Half *versions = dynamic_pointer(object, DT_VERSYM);
+    const char *at = versions ? dynamic_pointer(object, DT_VERNEED) : NULL;
+    for (size_t files = dynamic_value(object, DT_VERNEEDNUM); at && files > 0; files--) {
+        const Elf64_Verneed *file = (const void *)at;
+        const char *entry = at + file->vn_aux;
+        for (size_t i = 0; i < file->vn_cnt; i++) {
+            const Elf64_Vernaux *version = (const void *)entry;
+            if (version->vna_other == (versions[symbol] & VERSION_INDEX_MASK))
+                return text_starts_with(names + version->vna_name, "GLIBC_");
+            entry += version->vna_next;
+        }
+        at += file->vn_next;
+    }
+    return true;
 }
 
 /* Has the kernel add 0 to it, which fails rather than faults. */
@@ -71,21 +88,32 @@ static bool is_writable(const void *word) {
 
 /* The page is left as it was found: the linker may have protected it, or another agent opened it.
  */
-static void write_slot(_Atomic uintptr_t *slot, uintptr_t value) {
+static void write_slot(_Atomic uintptr_t *slot, import_function value) {
     uintptr_t page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
     void *page = (void *)((uintptr_t)slot / page_size * page_size);
     bool protected = !is_writable((const void *)slot);
     if (protected && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0)
         return;
-    atomic_store(slot, value);
+    atomic_store(slot, (uintptr_t)value);
     if (protected)
         mprotect(page, page_size, PROT_READ);
 }
 
-static void redirect_in(const struct object *object, const struct redirection *job) {
+static const struct import *find(const struct imports *imports, const char *name) {
+    for (size_t i = 0; i < imports->functions.count; i++) {
+        const struct import *import = &imports->functions.items[i];
+        if (import->name[0] == name[0] && strcmp(import->name, name) == 0)
+            return original_of(import) ? import : NULL;
+    }
+    return NULL;
+}
+
+/* Redirects the slots that are bound, or those that are still lazy. False when one is foreign. */
+static bool redirect_slots(const struct object *object, const struct imports *imports, bool lazy) {
     static const int64_t TABLES[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     const Elf64_Sym *symbols = dynamic_pointer(object, DT_SYMTAB);
     const char *names = dynamic_pointer(object, DT_STRTAB);
+    bool all_known = true;
     for (size_t t = 0; t < COUNT_OF(TABLES); t++) {
         const Elf64_Rela *table = dynamic_pointer(object, TABLES[t][0]);
         size_t count = dynamic_value(object, TABLES[t][1]) / sizeof *table;
@@ -93,37 +121,112 @@ static void redirect_in(const struct object *object, const struct redirection *j
         for (size_t i = TABLES[t][0] == DT_RELA ? dynamic_value(object, DT_RELACOUNT) : 0;
              i < count; i++) {
             uint64_t type = ELF64_R_TYPE(table[i].r_info);
-            const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
-            if ((type != ARCH_RELOCATION_CALL && type != ARCH_RELOCATION_ADDRESS) ||
-                symbol->st_shndx != SHN_UNDEF || strcmp(names + symbol->st_name, job->name) != 0)
+            size_t index = ELF64_R_SYM(table[i].r_info);
+            bool is_import = (type == ARCH_RELOCATION_CALL || type == ARCH_RELOCATION_ADDRESS ||
+                              type == ARCH_RELOCATION_POINTER) &&
+                             (symbols[index].st_shndx == SHN_UNDEF || object->is_libc);
+            const struct import *import =
+                is_import ? find(imports, names + symbols[index].st_name) : NULL;
+            _Atomic uintptr_t *slot = (void *)(object->base + table[i].r_offset);
+            if (!import || (uintptr_t)slot % sizeof *slot || !contains(object, (uintptr_t)slot))
                 continue;
             /* A slot that is still lazy points into its own library. */
-            _Atomic uintptr_t *slot = (void *)(object->base + table[i].r_offset);
-            if (*slot == job->original || (*slot >= object->start && *slot < object->end))
-                write_slot(slot, job->replacement);
+            bool is_lazy = type == ARCH_RELOCATION_CALL && contains(object, *slot);
+            if (*slot == original_of(import) ||
+                (lazy && is_lazy && asks_for_libc(object, index, names)))
+                write_slot(slot, import->replacement);
+            else if (!is_lazy && type != ARCH_RELOCATION_POINTER)
+                all_known &= *slot == (uintptr_t)import->replacement;
+        }
+    }
+    return all_known;
+}
+
+static void redirect_kept(const struct dl_phdr_info *info, const struct import *import) {
+    const char *slash = strrchr(info->dlpi_name, '/');
+    if (!import->kept_by || !original_of(import) || !slash ||
+        strcmp(slash + 1, import->kept_by) != 0)
+        return;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &info->dlpi_phdr[i];
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        for (uintptr_t at = start + -start % sizeof at; at + sizeof at <= start + segment->p_memsz;
+             at += sizeof at) {
+            if (*(_Atomic uintptr_t *)at == original_of(import))
+                write_slot((_Atomic uintptr_t *)at, import->replacement);
         }
     }
 }
 
-void imports_redirect(const char *name, uintptr_t original, uintptr_t replacement,
-                      uint64_t *loads) {
-    struct redirection job = {name, original, replacement, *loads};
-    dl_iterate_phdr(list_object, &job);
-    *loads = job.loads;
-    for (size_t at = 0; at < job.objects.size && !job.objects.failed;) {
-        struct object object;
-        memcpy(&object, job.objects.data + at, sizeof object);
-        const char *path = (const char *)job.objects.data + at + sizeof object;
-        at += sizeof object + strlen(path) + 1;
-        /* Opening it waits until it is relocated, and keeps it from being unloaded meanwhile. */
-        void *handle = dlopen(path[0] ? path : NULL, RTLD_LAZY | RTLD_NOLOAD);
-        struct link_map *loaded = NULL;
-        if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &loaded) == 0 && object.dynamic &&
-            loaded->l_ld == object.dynamic && loaded->l_addr == object.base &&
-            (replacement < object.start || replacement >= object.end))
-            redirect_in(&object, &job);
-        if (handle)
-            dlclose(handle);
+static void redirect_in(const struct dl_phdr_info *info, struct imports *imports) {
+    struct object object = describe(info);
+    if (!object.dynamic || contains(&object, imports->spared) ||
+        contains(&object, (uintptr_t)imports_redirect) || (object.is_libc && !imports->in_libc_too))
+        return;
+    for (size_t i = 0; i < imports->functions.count && !object.is_libc; i++) {
+        if (contains(&object, original_of(&imports->functions.items[i])))
+            return;
     }
-    buffer_free(&job.objects);
+    /* A library that binds some of these elsewhere (RTLD_DEEPBIND) would bind the rest there too,
+     * and must not get one allocator's malloc with another's free. */
+    if (redirect_slots(&object, imports, false))
+        redirect_slots(&object, imports, true);
+    else
+        imports->foreign++;
+    for (size_t i = 0; i < imports->functions.count; i++)
+        redirect_kept(info, &imports->functions.items[i]);
+}
+
+struct pass {
+    struct imports *imports;
+    uint64_t loads;
+    uint64_t objects; /* That are still to come. */
+};
+
+static int count_object(struct dl_phdr_info *info, size_t size, void *context) {
+    (void)size;
+    struct pass *pass = context;
+    pass->loads = info->dlpi_adds;
+    pass->objects++;
+    return pass->loads == pass->imports->loads;
+}
+
+/* The linker holds a lock meanwhile, which keeps out both unloading and another such pass. */
+static int visit_object(struct dl_phdr_info *info, size_t size, void *context) {
+    (void)size;
+    struct pass *pass = context;
+    if (info->dlpi_adds != pass->loads)
+        return 1;
+    /* New libraries are at the end of the list. */
+    if (pass->objects-- <= pass->loads - pass->imports->loads)
+        redirect_in(info, pass->imports);
+    if (pass->objects == 0)
+        pass->imports->loads = pass->loads;
+    return 0;
+}
+
+void imports_redirect(struct imports *imports) {
+    for (size_t tries = 0; tries < MAX_TRIES; tries++) {
+        struct pass pass = {imports};
+        dl_iterate_phdr(count_object, &pass);
+        if (pass.loads == imports->loads)
+            return;
+        /* A library is listed before it is relocated. This waits for the lock that dlopen holds. */
+        Dl_info unused;
+        dladdr(imports, &unused);
+        dl_iterate_phdr(visit_object, &pass);
+    }
+}
+
+void imports_resolve(struct imports *imports) {
+    for (size_t i = 0; i < imports->functions.count; i++) {
+        const struct import *import = &imports->functions.items[i];
+        void *found = original_of(import) ? NULL : dlsym(RTLD_DEFAULT, import->name);
+        if (found)
+            memcpy(import->original, &found, sizeof found);
+    }
+    imports->loads = 0;
+    imports->foreign = 0;
 }

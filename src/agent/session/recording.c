@@ -6,6 +6,7 @@
 #include "agent/session/identity.h"
 #include "agent/sources/source.h"
 #include "agent/sources/worker.h"
+#include "agent/vm/hooks.h"
 #include "agent/vm/precision.h"
 #include "agent/vm/threads.h"
 #include "agent/vm/world.h"
@@ -291,6 +292,7 @@ static void account(struct recording *recording) {
 
 bool recording_tick(struct recording *recording) {
     struct recorder_progress progress = recorder_progress(recording->recorder);
+    hooks_tick();
     if (recording->has_threads)
         threads_tick(progress.flushes);
     account(recording);
@@ -321,6 +323,7 @@ bool recording_stop(struct recording *recording, struct recording_status *last, 
         if (recording->started[i]->stop)
             recording->started[i]->stop();
     }
+    hooks_stop_following();
     gate_close();
     *last = status_of(recording, (struct recorder_progress){0});
     if (recording->recorder)

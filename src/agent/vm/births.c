@@ -1,6 +1,6 @@
 #include "agent/vm/births.h"
 
-#include "symbols/imports.h"
+#include "agent/vm/hooks.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,11 +16,12 @@ struct start {
 
 static struct {
     const struct births_watcher *_Atomic watcher;
-    uint64_t loads;
     pthread_key_t exit_key;
     bool has_exit_key;
     pid_t pid;
 } births;
+
+static __typeof__(pthread_create) *real_pthread_create;
 
 /* A forked child has our locks in whatever state they were, and none of our threads. */
 static const struct births_watcher *current_watcher(void) {
@@ -61,18 +62,16 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
                          thread_routine routine, void *argument) {
     struct start *request = births.watcher ? malloc(sizeof *request) : NULL;
     if (!request)
-        return pthread_create(thread, attributes, routine, argument);
+        return real_pthread_create(thread, attributes, routine, argument);
     *request = (struct start){routine, argument};
-    int failure = pthread_create(thread, attributes, run_thread, request);
+    int failure = real_pthread_create(thread, attributes, run_thread, request);
     if (failure)
         free(request);
     return failure;
 }
 
-void births_follow_libraries(void) {
-    imports_redirect("pthread_create", (uintptr_t)pthread_create, (uintptr_t)create_thread,
-                     &births.loads);
-}
+static struct imports hooks = {
+    LIST(const struct import, IMPORT("pthread_create", real_pthread_create, create_thread))};
 
 void births_watch(const struct births_watcher *watcher) {
     if (watcher && !births.pid) {
@@ -81,5 +80,5 @@ void births_watch(const struct births_watcher *watcher) {
     }
     births.watcher = watcher;
     if (watcher)
-        births_follow_libraries();
+        hooks_install(&hooks);
 }

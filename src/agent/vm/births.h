@@ -14,9 +14,6 @@ struct births_watcher {
 /* NULL ends the watch; a call under way may still arrive.  */
 void births_watch(const struct births_watcher *watcher);
 
-/* Extends the watch to libraries that were loaded since. Cheap when there are none. */
-void births_follow_libraries(void);
-
 /* Asks for on_exit when the calling thread ends, though it was not born under the watch. */
 void births_follow_self(void);
 

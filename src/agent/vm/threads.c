@@ -316,7 +316,6 @@ static void tend(struct thread_record *thread, JNIEnv *jni, int64_t now_ns, bool
 void threads_tick(uint64_t flushes) {
     JNIEnv *jni = vm_jni();
     int64_t now_ns = clock_now_ns();
-    births_follow_libraries();
     size_t count = thread_count();
     pthread_mutex_lock(&registry.lock);
     registry.flushes = flushes;
