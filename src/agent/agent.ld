@@ -10,6 +10,7 @@ SECTIONS {
         *perf_event.o(.text.perf_event_next* .text.perf_event_has_more*)
         *lanes.o(.text.lanes_prefetch .text.lanes_claim* .text.lane_*)
         *world.o(.text.world_current_thread)
+        *vm/virtual.o(.text.virtual_current .text.virtual_on* .text.mounted_on*)
         *sites.o(.text.sites_are_crowded)
         *unwind/walk.o(.text .text.*)
         *unwind/step_interpreted.o(.text .text.*)

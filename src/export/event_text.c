@@ -71,6 +71,8 @@ static void write_thread(struct printer *printer, struct jfr_value thread) {
         fprintf(printer->out, " tid=%" PRId64, os_id);
     if (java_id > 0)
         fprintf(printer->out, " java_id=%" PRId64, java_id);
+    if (jfr_integer_or(jfr_get(thread, "virtual"), 0))
+        fputs(" virtual", printer->out);
 }
 
 static void new_line(const struct printer *printer, size_t depth) {

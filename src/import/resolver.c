@@ -2,6 +2,7 @@
 
 #include "import/method_key.h"
 #include "jfr/read/varint.h"
+#include "schema/virtual_name.h"
 
 /* Local method numbers: these two, then one for each constant of the Method pool. */
 enum {
@@ -270,6 +271,11 @@ uint32_t resolver_thread(struct resolver *resolver, struct model *model, struct 
                                jfr_integer_or(jfr_get(thread, "osThreadId"), 0),
                                jfr_integer_or(jfr_get(thread, "javaThreadId"), 0)};
         found.java_id = found.java_id > 0 ? found.java_id : 0;
+        found.is_virtual = jfr_integer_or(jfr_get(thread, "virtual"), 0) != 0;
+        if (found.is_virtual && !found.name[0]) {
+            virtual_name_append(&resolver->text, "", found.java_id);
+            found.name = buffer_text(&resolver->text);
+        }
         *known = model_intern_thread(model, found);
     }
     return *known;

@@ -30,7 +30,7 @@ uint32_t model_intern_method(struct model *model, enum method_origin origin, con
 }
 
 uint32_t model_intern_thread(struct model *model, struct thread thread) {
-    int64_t ids[] = {thread.os_id, thread.java_id};
+    int64_t ids[] = {thread.os_id, thread.java_id, thread.is_virtual};
     struct buffer key = {0};
     buffer_append(&key, ids, sizeof ids);
     buffer_append(&key, thread.name, strlen(thread.name));

@@ -46,6 +46,7 @@ struct thread {
     const char *name;
     int64_t os_id;   /* 0 when unknown. */
     int64_t java_id; /* 0 when unknown or not a Java thread. */
+    bool is_virtual; /* With no java_id, it stands for a whole family of them. */
 };
 
 struct model {

@@ -67,6 +67,7 @@ void query_free(struct query *query) {
     model_free(&query->model);
     free(query->method_marks.items);
     free(query->thread_marks.items);
+    families_free(&query->families);
     map_free(&query->contexts);
     names_free(&query->profiles);
     *query = (struct query){0};

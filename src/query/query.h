@@ -10,6 +10,7 @@
 
 #include "import/recording.h"
 #include "model/model.h"
+#include "query/families.h"
 #include "query/selection.h"
 
 struct query {
@@ -21,6 +22,7 @@ struct query {
     /* Private. */
     ARRAY(uint8_t) method_marks;
     ARRAY(uint8_t) thread_marks;
+    struct families families;
     struct map contexts;
     bool filters_contexts;
     struct names profiles;

@@ -42,6 +42,8 @@ static void take_admitted(void *context, const struct sample *sample) {
     struct pass *pass = context;
     struct sample shown = *sample;
     shown.stack = shaper_focus(&pass->shaper, sample->stack);
+    if (!(pass->request->flags & SAMPLES_TIMED))
+        shown.thread = families_fold(&pass->query->families, &pass->query->model, shown.thread);
     if (pass->request->flags & SAMPLES_SHAPED)
         shown.stack = shaper_shape(&pass->shaper, &shown, &pass->totals->profile);
     pass->request->take(pass->request->context, &shown);

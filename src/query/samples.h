@@ -9,7 +9,8 @@
 
 enum sample_flags {
     /* One sample for each event, with its time. Without this, a chunk's events that differ only
-     * in time arrive merged, which is much faster. */
+     * in time arrive merged, which is much faster, and virtual threads are folded as
+     * query/families.h says. */
     SAMPLES_TIMED = 1,
     /* Stacks as a flame graph draws them: with --reverse and -t applied, the profile's leaf added
      * and never empty. Without this they are as recorded, but cut by --callers or --callees. */

@@ -14,6 +14,7 @@ enum {
     FRAME_CALLER_SP = 16, /* Not a slot: where a native caller's frame starts. */
     FRAME_INTERPRETER_CALLER_SP = -8,
     FRAME_INTERPRETER_METHOD = -24,
+    FRAME_INTERPRETER_LOCALS = -56, /* From JDK 9. */
     FRAME_ENTRY_CALL_WRAPPER = -48,
 };
 

@@ -152,7 +152,7 @@ static bool skip_empty_frames(struct walker *walker) {
 static enum walk_end step_stub(struct walker *walker, const struct blob *stub) {
     if (walker->arrival != FROM_INTERRUPT && arch_return_barrier_offset(walker->at.pc) &&
         !arch_follows_call(walker->at.pc))
-        return walker_skip_to_carrier(walker);
+        return step_frozen(walker, false);
     uintptr_t name = name_of_stub(walker->world, stub, walker->at.pc);
     struct rule rule = guarded_by(walker->vm, stub, walker->vm->blob_name);
     rule.site = sites_intern_label(walker->stack->sites, name);
@@ -162,7 +162,7 @@ static enum walk_end step_stub(struct walker *walker, const struct blob *stub) {
 
     /* These are rebuilding the stack that they run on. */
     if (peek_starts_with(name, "Cont thaw") || peek_starts_with(name, "cont_"))
-        return walker_skip_to_carrier(walker);
+        return step_frozen(walker, true);
     if (deoptimises(stub) && skip_empty_frames(walker))
         return WALK_GOES_ON;
 

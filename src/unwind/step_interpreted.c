@@ -60,6 +60,13 @@ static enum walk_end add_frame(struct walker *walker, const struct method *metho
     return WALK_GOES_ON;
 }
 
+enum walk_end walker_add_interpreted(struct walker *walker, uintptr_t fp) {
+    struct method method;
+    uintptr_t bytecode;
+    return read_frame(walker->vm, fp, &method, &bytecode) ? add_frame(walker, &method, bytecode)
+                                                          : WALK_BAD_INTERPRETED_FRAME;
+}
+
 /* Leaves a method that has no whole frame, naming it if it is known. */
 static enum walk_end leave_early(struct walker *walker, uintptr_t address, struct position caller) {
     struct method method;

@@ -10,13 +10,12 @@ const struct walk_end_names WALK_END_NAMES[WALK_END_COUNT] = {
                                     "walk_failed_interpreted_frame"},
     [WALK_BAD_METHOD] = {"[walk failed: method]", "walk_failed_method"},
     [WALK_BAD_ENTRY_FRAME] = {"[walk failed: entry frame]", "walk_failed_entry_frame"},
+    [WALK_BAD_CHUNK] = {"[walk failed: frozen frames]", "walk_failed_frozen_frames"},
     [WALK_NO_ROOM] = {"[walk failed: too much new code]", "walk_failed_no_room"},
     [WALK_NOT_SAMPLED] = {"[not sampled]", "samples_without_stack"},
 };
 
 enum {
-    /* A ContinuationEntry is about a dozen words; its frame's return address follows it. */
-    MAX_CONTINUATION_ENTRY_WORDS = 24,
     MAX_CALL_WRAPPER_DISTANCE = 1 << 16,
     /* A step need not add a frame, so the stack's size alone does not bound the walk. */
     MAX_EMPTY_STEPS = 64,
@@ -140,22 +139,6 @@ static enum walk_end recover_at_anchor(struct walker *walker, enum walk_end fail
     if (!at.sp || !code_cache_heap_of(vm, at.pc))
         return failure;
     return skip_to(walker, "[unreadable frames]", at, FROM_ANCHOR);
-}
-
-enum walk_end walker_skip_to_carrier(struct walker *walker) {
-    uint32_t offset = walker->world->continuation_entry_offset;
-    uintptr_t entry = walker->java_thread && offset ? peek_word(walker->java_thread + offset) : 0;
-    if (entry < walker->at.sp)
-        return WALK_BAD_STUB;
-    /* The entry's size is not exported. Its frame ends at the frame pointer and return address
-     * that were saved on the way in; the entry's own fields hold no code address. */
-    for (size_t i = 1; i < MAX_CONTINUATION_ENTRY_WORDS; i++) {
-        struct position at = {.sp = entry + i * sizeof(void *)};
-        struct exit exit = {.caller = arch_apply_rule(at, arch_blob_rule(FRAME_CALLER_SP))};
-        if (code_cache_heap_of(walker->vm, exit.caller.pc) && is_call_site(walker, &exit))
-            return skip_to(walker, "[frozen frames]", exit.caller, FROM_JAVA);
-    }
-    return WALK_BAD_STUB;
 }
 
 /* Each look-up in the rule cache waits for the one before it, and after 10 ms of the application's

@@ -6,6 +6,7 @@
 #ifndef IJEN_UNWIND_WALK_H
 #define IJEN_UNWIND_WALK_H
 
+#include "hotspot/heap.h"
 #include "hotspot/nmethod.h"
 #include "symbols/library.h"
 #include "unwind/arch.h"
@@ -20,6 +21,13 @@ struct stub_name {
     char name[STUB_NAME_BYTES];
 };
 
+/* Offsets in the Java objects that hold a virtual thread's frames. All 0 where they are unknown. */
+struct chunk_layout {
+    uint16_t tail; /* In a Continuation; the rest are in a StackChunk. */
+    uint16_t parent, size, sp, frames;
+    uint16_t bottom, argument_size; /* A JDK has one or the other. */
+};
+
 /* What is known of the process. It does not change during a walk, but for stubs being added. */
 struct walk_world {
     struct hotspot_layout vm;
@@ -29,6 +37,8 @@ struct walk_world {
     uint32_t continuation_entry_offset; /* In a JavaThread; 0 before JDK 19. */
     _Atomic uint32_t stub_count;
     struct eh_frame_index libjvm_index;
+    struct heap_layout heap; /* From JDK 21. */
+    struct chunk_layout chunks;
     struct stub_name stubs[WALK_MAX_STUBS];
 };
 
@@ -43,6 +53,7 @@ enum walk_end {
     WALK_BAD_INTERPRETED_FRAME,
     WALK_BAD_METHOD,
     WALK_BAD_ENTRY_FRAME,
+    WALK_BAD_CHUNK,
     WALK_NO_ROOM,
     WALK_NOT_SAMPLED, /* The CPU time was counted, but the thread was never caught using it. */
     WALK_END_COUNT
@@ -92,5 +103,10 @@ SIGNAL_SAFE void walk_stack_from_call(const struct walk_world *world, struct pos
  * empty and whole. */
 SIGNAL_SAFE void walk_java_stack(const struct walk_world *world, struct walk_thread thread,
                                  struct stack *stack);
+
+/* The frames of a virtual thread that is not mounted, given the address of its Continuation object.
+ * The caller has to make sure afterwards that it did not run meanwhile. */
+SIGNAL_SAFE void walk_unmounted(const struct walk_world *world, uintptr_t continuation,
+                                struct stack *stack);
 
 #endif

@@ -38,8 +38,11 @@ SIGNAL_SAFE bool interpreted_frame_is_valid(const struct hotspot_layout *vm, uin
 /* The first exit that leads to a call site, or NULL. */
 SIGNAL_SAFE const struct exit *walker_choose_exit(const struct walker *walker, struct exits *exits);
 
-/* Crosses the frames of a virtual thread that are still frozen in the heap, to its carrier. */
-SIGNAL_SAFE enum walk_end walker_skip_to_carrier(struct walker *walker);
+/* Adds the frames of a virtual thread that are still in the heap, and moves to its carrier. */
+SIGNAL_SAFE enum walk_end step_frozen(struct walker *walker, bool is_thawing);
+
+/* Adds a whole frame of the interpreter, wherever it lies, and does not move. */
+SIGNAL_SAFE enum walk_end walker_add_interpreted(struct walker *walker, uintptr_t fp);
 
 /* Fills in the frame for a place in a Java method. */
 SIGNAL_SAFE enum walk_end walker_java_frame(const struct walker *walker,

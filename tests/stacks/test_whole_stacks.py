@@ -142,7 +142,8 @@ def test_virtual_threads_reach_their_carrier(ijen, jdk, start_jvm):
     stacks = samples.within("Virtual.nest", samples.read(path))
     carried = samples.within("java.util.concurrent.ForkJoinWorkerThread.run", stacks)
     assert samples.total(carried) >= 0.999 * samples.total(stacks) > 0
-    assert samples.within("[frozen frames]", stacks)
+    assert samples.total(samples.within("java.lang.VirtualThread.run", stacks)) >= (
+        0.99 * samples.total(stacks))
 
 
 @pytest.mark.soak

@@ -3,7 +3,9 @@
 #include "base/pattern.h"
 #include "jfr/write/encode.h"
 #include "os/thread.h"
+#include "schema/virtual_name.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -166,6 +168,14 @@ uint32_t constants_thread(struct constants *constants, struct thread_record *thr
     return thread->jfr_id;
 }
 
+uint32_t constants_thread_of(struct constants *constants, const struct emission *event) {
+    const struct virtual_thread *thread = &event->virtual_thread;
+    if (!thread->id)
+        return constants_thread(constants, event->thread);
+    return jfr_pools_virtual_thread(constants->pools, thread->name,
+                                    thread->id == VIRTUAL_MANY ? 0 : thread->id);
+}
+
 /* Leaves the name in constants->name, and returns the Java id. */
 static int64_t read_name(struct constants *constants, struct thread_record *thread) {
     struct buffer *name = &constants->name;
@@ -184,23 +194,39 @@ static int64_t read_name(struct constants *constants, struct thread_record *thre
     return java_id;
 }
 
+static bool matches(const char *filter, int64_t id, const char *name) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRId64, id);
+    struct buffer item = {0};
+    bool found = false;
+    for (const char *at = filter; *at && !found; at += *at == ',') {
+        item.size = 0;
+        buffer_append(&item, at, strcspn(at, ","));
+        at += strcspn(at, ",");
+        found =
+            strcmp(buffer_text(&item), digits) == 0 || pattern_matches(buffer_text(&item), name);
+    }
+    buffer_free(&item);
+    return found;
+}
+
+bool constants_virtual_matches(const struct virtual_thread *thread, const char *filter) {
+    if (thread->id == VIRTUAL_MANY) /* Its members were filtered one by one. */
+        return true;
+    struct buffer name = {0};
+    virtual_name_append(&name, thread->name, thread->id);
+    bool found = matches(filter, thread->id, buffer_text(&name));
+    buffer_free(&name);
+    return found;
+}
+
 bool constants_thread_matches(struct constants *constants, struct thread_record *thread,
                               const char *filter) {
     if (thread->filter_name_version == thread->name_version + 1)
         return thread->selected;
     thread->filter_name_version = thread->name_version + 1;
-    thread->selected = false;
     read_name(constants, thread);
-    char tid[16];
-    snprintf(tid, sizeof tid, "%d", thread->tid);
-    struct buffer *item = &constants->owner;
-    for (const char *at = filter; *at; at += *at == ',') {
-        item->size = 0;
-        buffer_append(item, at, strcspn(at, ","));
-        at += strcspn(at, ",");
-        thread->selected |= strcmp(buffer_text(item), tid) == 0 ||
-                            pattern_matches(buffer_text(item), buffer_text(&constants->name));
-    }
+    thread->selected = matches(filter, thread->tid, buffer_text(&constants->name));
     return thread->selected;
 }
 

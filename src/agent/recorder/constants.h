@@ -31,9 +31,14 @@ bool constants_has_stack(const struct constants *constants, const struct stack_v
 /* 0 for NULL. */
 uint32_t constants_thread(struct constants *constants, struct thread_record *thread);
 
+/* The event's own thread, which may be a virtual one. */
+uint32_t constants_thread_of(struct constants *constants, const struct emission *event);
+
 /* Whether the thread matches a list of ids and name patterns, separated by commas. */
 bool constants_thread_matches(struct constants *constants, struct thread_record *thread,
                               const char *filter);
+
+bool constants_virtual_matches(const struct virtual_thread *thread, const char *filter);
 
 /* Before each flush. Threads are described this late because many rename themselves at once. */
 void constants_describe_threads(struct constants *constants);

@@ -3,6 +3,7 @@
 #define IJEN_AGENT_RECORDER_EMISSION_H
 
 #include "agent/vm/thread_record.h"
+#include "agent/vm/virtual.h"
 #include "schema/event.h"
 
 struct emission {
@@ -20,6 +21,8 @@ struct emission {
      * are summed. A sum has the time of the first and no duration. */
     bool merges;
     bool is_exact; /* It is never thinned out, so its source must bound how many there are. */
+    /* Where it has an id, the event is written as this thread's, and `thread` only carried it. */
+    struct virtual_thread virtual_thread;
 };
 
 #endif

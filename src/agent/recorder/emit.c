@@ -141,6 +141,7 @@ static bool emit(const struct emission *given, const struct origin *origin) {
     struct draft draft;
     bool recorded = !(event.thread && event.thread->is_own) && draft_begin(&draft);
     if (recorded) {
+        virtual_current(&event.virtual_thread);
         if (origin->kind != NO_STACK && target.world && wants_stack(event.type))
             walk(origin, &draft.stack);
         if (event.thread)

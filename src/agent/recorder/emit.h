@@ -11,7 +11,7 @@
 
 #include <ucontext.h>
 
-/* An event of the calling thread: these fill in `thread` and `context`, and enter the gate by
+/* An event of the calling thread: these fill in both threads and `context`, and enter the gate by
  * themselves. False when it was not recorded, which holds for all the profiler's own threads. */
 
 /* With the Java frames only. For a JVMTI callback or a JNI method. */

@@ -10,6 +10,10 @@ static uint64_t key_of(const struct emission *event, const struct kept_stack *st
     uint64_t header[] = {(uintptr_t)event->type, (uintptr_t)event->thread,
                          (uintptr_t)stack,       event->context,
                          event->state,           event->coarse};
+    const struct virtual_thread *virtual_thread = &event->virtual_thread;
+    if (virtual_thread->id) /* Whichever carrier it was on. */
+        header[1] = hash_bytes((uint64_t)virtual_thread->id, virtual_thread->name,
+                               strlen(virtual_thread->name));
     uint64_t key = hash_bytes(0, header, sizeof header);
     for (size_t i = 0; i < event->type->fields.count; i++) {
         const struct event_field *field = &event->type->fields.items[i];

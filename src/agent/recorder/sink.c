@@ -171,7 +171,7 @@ static void encode(struct sink *sink, const struct emission *event, const struct
     struct jfr_sample header = {
         .duration_ticks = event->duration_ns,
         .state = event->state,
-        .thread = constants_thread(&sink->constants, event->thread),
+        .thread = constants_thread_of(&sink->constants, event),
         .stack = stack ? constants_stack(&sink->constants, stack, event->type) : 0,
         .context = event->context,
         .coarse = event->coarse,
@@ -233,13 +233,20 @@ bool sink_wants_thread(struct sink *sink, struct thread_record *thread) {
     return !filter[0] || !thread || constants_thread_matches(&sink->constants, thread, filter);
 }
 
+static bool wants_event(struct sink *sink, const struct emission *event) {
+    const char *filter = sink->options.plan->filter;
+    if (!event->virtual_thread.id)
+        return sink_wants_thread(sink, event->thread);
+    return !filter[0] || constants_virtual_matches(&event->virtual_thread, filter);
+}
+
 struct kept_stack *sink_keep_stack(struct sink *sink, const struct sample *sample) {
     struct stack_view view = sample_stack(sample);
     return kept_stacks_add(&sink->kept, &view);
 }
 
 void sink_write(struct sink *sink, const struct emission *event, struct kept_stack *stack) {
-    if (!sink_wants_thread(sink, event->thread))
+    if (!wants_event(sink, event))
         return;
     if (event->merges && sink->merging.count == MERGING_MAX_SUMS)
         write_sums(sink);
@@ -248,7 +255,7 @@ void sink_write(struct sink *sink, const struct emission *event, struct kept_sta
 }
 
 void sink_write_sample(struct sink *sink, const struct sample *sample) {
-    if (!sink_wants_thread(sink, sample->event.thread))
+    if (!wants_event(sink, &sample->event))
         return;
     struct kept_stack *kept = sample->event.merges ? sink_keep_stack(sink, sample) : NULL;
     if (kept) {

@@ -1,5 +1,6 @@
 #include "agent/vm/world.h"
 
+#include "agent/vm/virtual.h"
 #include "agent/vm/vm.h"
 
 #include <limits.h>
@@ -61,6 +62,7 @@ struct walk_world *world_open(struct error *err) {
     eh_frame_index_build(&world.walk.libjvm_index, libjvm->unwind_table, libjvm->code_start,
                          libjvm->code_end);
     vm_report_stubs();
+    virtual_open(vm_jni(), &world.walk);
     world.is_open = true;
     return &world.walk;
 }

@@ -52,7 +52,7 @@ static const struct type TYPES[] = {
             {"package", JFR_PACKAGE, POOLED}, {"modifiers", JFR_INT})},
     {JFR_THREAD, "java.lang.Thread", VALUE,
      FIELDS({"osName", JFR_STRING}, {"osThreadId", JFR_LONG}, {"javaName", JFR_STRING},
-            {"javaThreadId", JFR_LONG})},
+            {"javaThreadId", JFR_LONG}, {"virtual", JFR_BOOLEAN})},
     {JFR_CLASS_LOADER, "jdk.types.ClassLoader", VALUE,
      FIELDS({"type", JFR_CLASS, POOLED}, {"name", JFR_SYMBOL, POOLED})},
     {JFR_FRAME_TYPE, "jdk.types.FrameType", SIMPLE, FIELDS({"description", JFR_STRING})},

@@ -101,6 +101,18 @@ void jfr_pools_describe_thread(struct jfr_pools *pools, uint32_t id,
     jfr_put_number(out, (uint64_t)thread->os_id);
     jfr_put_text(out, thread->java_name);
     jfr_put_number(out, (uint64_t)thread->java_id);
+    buffer_append_byte(out, thread->is_virtual);
+}
+
+uint32_t jfr_pools_virtual_thread(struct jfr_pools *pools, const char *name, int64_t java_id) {
+    uint64_t key = hash_bytes(hash_mix(POOL_THREADS, (uint64_t)java_id), name, strlen(name));
+    uint32_t id = map_get(&pools->ids, key);
+    if (id)
+        return id;
+    id = next_id(pools, POOL_THREADS);
+    pools->failed |= !map_put(&pools->ids, key, id);
+    jfr_pools_describe_thread(pools, id, &(struct jfr_thread){NULL, 0, name, java_id, true});
+    return id;
 }
 
 void jfr_pools_begin_chunk(struct jfr_pools *pools) {

@@ -43,6 +43,7 @@ struct jfr_thread {
     int64_t os_id;
     const char *java_name; /* NULL for a thread that is not Java's. */
     int64_t java_id;
+    bool is_virtual;
 };
 
 /* Forgets all constants, and adds those that every chunk has. */
@@ -60,6 +61,8 @@ uint32_t jfr_pools_stack(struct jfr_pools *pools, struct bytes frames, size_t co
 uint32_t jfr_pools_new_thread_id(struct jfr_pools *pools);
 void jfr_pools_describe_thread(struct jfr_pools *pools, uint32_t id,
                                const struct jfr_thread *thread);
+
+uint32_t jfr_pools_virtual_thread(struct jfr_pools *pools, const char *name, int64_t java_id);
 
 /* Appends a checkpoint event with what is new. `back` is the distance from its start to that of the
  * chunk's previous checkpoint, 0 for the first. False when nothing is new and nothing is written.

@@ -19,6 +19,8 @@ SIGNAL_SAFE static inline void cpu_sample_commit(struct lane *lane, struct sampl
         .thread = thread,
         .repeats = (uint32_t)min_u64(copies - 1, UINT32_MAX),
     };
+    if (stack->end != WALK_NOT_SAMPLED) /* That is no moment of the calling thread's. */
+        virtual_current(&sample->event.virtual_thread);
     lane_commit(lane, sample, stack, sizeof *payload);
 }
 
