@@ -49,7 +49,7 @@ static bool convert_to_standard_output(const struct delivery *delivery, int inpu
         .input_count = 1,
         .format = format ? format->name : NULL,
         .title = delivery->title,
-        .is_report = !format,
+        .is_report = !format || format->is_report,
     };
     char *flags[OPTIONS_MAX_FLAGS];
     size_t count = options_list_flags(delivery->options, flags);
@@ -57,6 +57,14 @@ static bool convert_to_standard_output(const struct delivery *delivery, int inpu
         if (!apply_flag(flags[i], &conversion, err))
             return false;
     }
+    size_t sources = 0;
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
+        sources += delivery->options->plan.sources[id].is_named;
+    if (format && !format->holds_every_profile && sources > 1 && !conversion.selection.profile)
+        fprintf(stderr,
+                "ijen: warning: %s output shows one profile, the first; choose it with "
+                "--profile, or keep them all in a .jfr or .html file\n",
+                format->name);
     return reading_convert(&conversion, err);
 }
 

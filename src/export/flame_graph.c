@@ -163,7 +163,7 @@ static void describe_thinning(struct flame_graph *graph) {
 }
 
 static void describe_other_profiles(struct flame_graph *graph, const struct query *query) {
-    if (query->selection.profile || query->selection.event)
+    if (query->selection.profile || query->selection.event || graph->has_siblings)
         return;
     struct buffer note = {0};
     for (const struct profile *profile = PROFILES; profile->name; profile++) {
@@ -215,7 +215,7 @@ bool flame_graph_of_query(struct flame_graph *graph, struct query *query, enum f
         add_fact(graph,
                  strcmp(amount_counted(&totals.profile), "samples") == 0 ? "Samples" : "Events",
                  amount_format(UNIT_NONE, round(totals.count)).text);
-    if (quality.taken > 0)
+    if (quality.taken > 0 && strcmp(totals.profile.name, "cpu") == 0)
         add_fact(graph, "Coarse",
                  arena_printf(&graph->arena, "%.1f%%",
                               100 * (double)quality.coarse / (double)quality.taken));
@@ -258,7 +258,12 @@ bool flame_graph_of_comparison(struct flame_graph *graph, struct comparison *com
 }
 
 void flame_graph_write(const struct flame_graph *graph, FILE *out) {
-    (graph->form == FLAME_HTML ? html_write : svg_write)(graph, out);
+    if (graph->form == FLAME_SVG) {
+        svg_write(graph, out);
+    } else {
+        html_write_graph(graph, 0, out);
+        html_end(out);
+    }
 }
 
 void flame_graph_free(struct flame_graph *graph) {
@@ -278,7 +283,37 @@ static bool export_as(enum flame_form form, const struct export_job *job, struct
     return ok;
 }
 
+/* Adds the selected profile, or the first there is, unless it is empty or `shown` already. */
+static bool add_tab(const struct export_job *job, struct names *shown, struct error *err) {
+    struct flame_graph graph = {.subject = job->title, .has_siblings = true};
+    bool ok = flame_graph_of_query(&graph, job->query, FLAME_HTML, err);
+    size_t number = names_count(shown);
+    if (ok && (number == 0 || graph.flame.entries.count > 0) &&
+        names_intern(shown, bytes_of(graph.profiles[SIDE_BEFORE].name)) > number)
+        html_write_graph(&graph, number, job->out);
+    flame_graph_free(&graph);
+    return ok;
+}
+
+static bool export_every_profile(const struct export_job *job, struct error *err) {
+    struct names shown = {0};
+    bool ok = add_tab(job, &shown, err);
+    for (const struct profile *profile = PROFILES; ok && profile->name; profile++) {
+        job->query->selection.profile = profile->name;
+        if (query_has_profile(job->query, profile->name) &&
+            strcmp(profile->name, names_text(&shown, 1)) != 0)
+            ok = add_tab(job, &shown, err);
+    }
+    job->query->selection.profile = NULL;
+    html_end(job->out);
+    names_free(&shown);
+    return ok;
+}
+
 static bool export_as_html(const struct export_job *job, struct error *err) {
+    const struct selection *selection = &job->query->selection;
+    if (job->is_report && !selection->profile && !selection->event)
+        return export_every_profile(job, err);
     return export_as(FLAME_HTML, job, err);
 }
 

@@ -25,6 +25,8 @@ struct flame_graph {
     const struct noise_model *noise; /* NULL unless this is a diff. */
     bool has_kinds;                  /* The input says what kind of code its frames are. */
 
+    bool has_siblings; /* The page holds the recording's other profiles too. */
+
     /* How the selection asks to see it. */
     bool is_reversed, is_by_thread, has_lines;
 
@@ -42,8 +44,9 @@ MUST_CHECK bool flame_graph_of_query(struct flame_graph *graph, struct query *qu
 MUST_CHECK bool flame_graph_of_comparison(struct flame_graph *graph, struct comparison *comparison,
                                           enum flame_form form, struct error *err);
 
-/* flame_graph_write's two halves. */
-void html_write(const struct flame_graph *graph, FILE *out);
+/* A page is one graph or more, numbered from 0, and then its end. */
+void html_write_graph(const struct flame_graph *graph, size_t number, FILE *out);
+void html_end(FILE *out);
 void svg_write(const struct flame_graph *graph, FILE *out);
 
 /* As a self-contained page or as a picture, by its form. Write errors are left in the stream. */

@@ -1,4 +1,4 @@
-/* The flame graph as one page: the bundled web/flame, then the profile in two data blocks. */
+/* The flame graph as one page: the bundled web/flame, then two data blocks for each profile. */
 #include "base/utf8.h"
 #include "export/flame_data.h"
 #include "export/flame_graph.h"
@@ -109,6 +109,7 @@ static json_t *header_of(const struct flame_graph *graph, const struct flame_dat
         const char *name;
         json_t *value;
     } members[] = {
+        {"name", text_of(graph->profiles[SIDE_BEFORE].name)},
         {"title", text_of(graph->title)},
         {"subject", text_of(graph->subject)},
         {"facts", facts_of(graph)},
@@ -150,21 +151,29 @@ static void write_inside_script(const char *json, FILE *out) {
     fputs(json, out);
 }
 
-void html_write(const struct flame_graph *graph, FILE *out) {
+void html_write_graph(const struct flame_graph *graph, size_t number, FILE *out) {
     struct flame_data data = {0};
     flame_data_encode(&data, &graph->flame, graph->model, graph->noise != NULL);
     json_t *header = header_of(graph, &data);
     struct buffer json = {0};
     memory_require(json_dump_callback(header, collect, &json, JSON_COMPACT | JSON_INDENT(1)) == 0);
 
-    fputs(FLAME_PAGE, out);
-    fputs("<script type=\"application/json\" id=\"header\">", out);
+    char suffix[24] = "";
+    if (number == 0)
+        fputs(FLAME_PAGE, out);
+    else
+        snprintf(suffix, sizeof suffix, "%zu", number);
+    fprintf(out, "<script type=\"application/json\" id=\"header%s\">", suffix);
     write_inside_script(buffer_text(&json), out);
-    fputs("</script>\n<script type=\"text/plain\" id=\"stacks\">", out);
+    fprintf(out, "</script>\n<script type=\"text/plain\" id=\"stacks%s\">", suffix);
     fputs(buffer_text(&data.text), out);
-    fputs("</script>\n</body>\n</html>\n", out);
+    fputs("</script>\n", out);
 
     buffer_free(&json);
     json_decref(header);
     flame_data_free(&data);
+}
+
+void html_end(FILE *out) {
+    fputs("</body>\n</html>\n", out);
 }

@@ -123,6 +123,19 @@ static bool apply_flag(struct options *options, const struct option_row *row, co
     return true;
 }
 
+static bool apply_profile(struct options *options, const struct option_row *row, const char *value,
+                          struct error *err) {
+    options->shown = catalog_find(strcmp(value, "counter") == 0 ? "cpu" : value);
+    if (options->shown != SOURCE_ID_COUNT && options->shown != SOURCE_ID_JVM)
+        return apply_flag(options, row, value, err);
+    error_set(err, ERR_USAGE, "unknown profile '%s'; choose from counter", value);
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
+        if (id != SOURCE_ID_JVM)
+            error_append(err, ", %s", CATALOG[id]->name);
+    }
+    return false;
+}
+
 static bool apply_action(struct options *options, const struct option_row *row, const char *value,
                          struct error *err) {
     (void)value;
@@ -216,6 +229,11 @@ const struct option_row OPTION_ROWS[] = {
      .value = "FORMAT",
      .help = "jfr, html, collapsed...; by default, the file's extension",
      .apply = apply_format},
+    {.name = "profile",
+     .scope = SCOPE_OUTPUT,
+     .value = "NAME",
+     .help = "Show only this profile: cpu, wall, alloc...",
+     .apply = apply_profile},
     {.name = "threads",
      .letter = 't',
      .scope = SCOPE_OUTPUT,
@@ -297,7 +315,13 @@ bool options_finish(struct options *options, struct error *err) {
             return false;
     }
     bool shows_one_profile = options->format && !options->format->holds_every_profile;
-    return plan_finish(&options->plan, options->interval, shows_one_profile, err);
+    if (!plan_finish(&options->plan, options->interval,
+                     shows_one_profile ? options->shown : SOURCE_ID_COUNT, err))
+        return false;
+    /* The recording itself is not kept, so its size is no reason to thin the CPU samples. */
+    if (options->format && !options->format->is_recording)
+        options->plan.sources[SOURCE_ID_CPU].is_named |= options->plan.cpu != NULL;
+    return true;
 }
 
 size_t options_list_flags(const struct options *options, char **words) {

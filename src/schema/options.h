@@ -22,6 +22,7 @@ struct options {
     bool optional; /* A start that fails at launch only warns. */
     struct plan plan;
     const struct output_format *format; /* NULL when neither named nor implied by `file`. */
+    enum source_id shown;               /* In a format that shows one profile. */
     char file[PATH_MAX];                /* As typed; empty for none. */
     char interval[32];                  /* As typed: its unit depends on the event. */
     /* An option string of everything but the action and the file. */

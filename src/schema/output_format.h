@@ -11,6 +11,7 @@ struct output_format {
     const char *extensions[4];
     bool is_recording; /* JFR, which needs no conversion. */
     bool holds_every_profile;
+    bool is_report; /* `ijen report` writes it, and not `ijen convert`. */
     bool is_binary;
 };
 

@@ -122,13 +122,13 @@ static bool set_interval(struct plan *plan, const char *text, struct error *err)
                      "none of these sources has an interval; leave it out, or add the event cpu");
 }
 
-bool plan_finish(struct plan *plan, const char *interval, bool shows_one_profile,
+bool plan_finish(struct plan *plan, const char *interval, enum source_id only_shown,
                  struct error *err) {
     bool has_source = false;
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
         has_source |= plan->sources[id].is_on;
-    if (!has_source && shows_one_profile)
-        plan->sources[SOURCE_ID_CPU].is_on = plan->sources[SOURCE_ID_CPU].is_named = true;
+    if (!has_source && only_shown != SOURCE_ID_COUNT)
+        plan->sources[only_shown].is_on = plan->sources[only_shown].is_named = true;
     else if (!has_source)
         add_set(plan, IN_DEFAULT);
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {

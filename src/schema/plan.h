@@ -39,9 +39,10 @@ MUST_CHECK bool plan_add_event(struct plan *plan, const char *name, struct error
 MUST_CHECK bool plan_set_source(struct plan *plan, enum source_id id, const char *text,
                                 struct error *err);
 
-/* Fills in the defaults. `interval` is the text of -i, or empty. With no source named,
- * `shows_one_profile` records only `cpu`, as the rest would be thrown away. */
-MUST_CHECK bool plan_finish(struct plan *plan, const char *interval, bool shows_one_profile,
+/* Fills in the defaults. `interval` is the text of -i, or empty. `only_shown` is the one
+ * source that the output will show, or SOURCE_ID_COUNT: with no source named, the rest are left
+ * out, as they would be thrown away. */
+MUST_CHECK bool plan_finish(struct plan *plan, const char *interval, enum source_id only_shown,
                             struct error *err);
 
 /* The source's share of the file; 0 is no limit. */

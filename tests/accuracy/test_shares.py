@@ -18,7 +18,7 @@ def measured(jvm):
 
 def record_window(ijen, jvm, path, *options):
     """Records until the worker has had 2.5 s. Gives its stacks, and its own shares in points."""
-    ijen("start", "-i", "1ms", "-f", path, *options, jvm.pid)
+    ijen("start", "-i", "250us", "-f", path, *options, jvm.pid)
     before = measured(jvm)
     while sum(used := [now - then for now, then in zip(measured(jvm), before)]) < 2.5e9:
         time.sleep(0.1)

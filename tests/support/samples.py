@@ -1,5 +1,6 @@
 """A recording's CPU samples, read by the JDK's parser rather than by ours."""
 
+import functools
 import subprocess
 from collections import namedtuple
 
@@ -12,6 +13,7 @@ Frame = namedtuple("Frame", "name line kind")
 Stack = namedtuple("Stack", "count tid thread coarse frames")
 
 
+@functools.lru_cache(maxsize=None)
 def parse_frame(text):
     owner, method, line, kind = text.rsplit("|", 3)
     is_java = kind not in ("Native", "C++", "Kernel")

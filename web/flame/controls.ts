@@ -1,7 +1,7 @@
 /** Everything around the graph: the heading, the toolbar, the notices, the legend and the help. */
 import { button, element, fill } from "../dom";
 import { shownTheme } from "../theme";
-import type { Profile } from "./profile";
+import type { Header, Profile } from "./profile";
 import { type Reading, swatch } from "./reading";
 import type { State } from "./state";
 import type { Grouping } from "./tree";
@@ -9,6 +9,8 @@ import type { Grouping } from "./tree";
 export interface Actions {
   change(changes: Partial<State>): void;
   stepMatch(step: number): void;
+  /** Goes to another of the file's profiles. */
+  open(profile: string): void;
   /** Makes the boxes of one entry of the legend stand out; "" for none. */
   emphasise(id: string): void;
 }
@@ -45,6 +47,12 @@ function heading({ title, subject, facts }: Profile): HTMLElement {
     element("h1", {}, title, element("span", { title: subject }, subject)),
     element("dl", { class: "facts" }, ...facts.map(factOf)),
   );
+}
+
+function tabs(shown: Profile, siblings: Header[], actions: Actions): HTMLElement {
+  const tabOf = ({ name, title }: Header) =>
+    button({ "aria-pressed": `${name === shown.name}` }, () => actions.open(name), title);
+  return element("nav", { class: "toolbar", "aria-label": "Profiles" }, ...siblings.map(tabOf));
 }
 
 function notices({ warnings, notes }: Profile): HTMLElement {
@@ -119,6 +127,7 @@ export class Controls {
   constructor(
     profile: Profile,
     reading: Reading,
+    siblings: Header[],
     private readonly actions: Actions,
   ) {
     this.offers = {
@@ -155,7 +164,14 @@ export class Controls {
       this.themeButton(),
       button({ title: "Help (?)" }, () => this.help.showModal(), "Help"),
     );
-    this.header = element("header", {}, heading(profile), notices(profile), toolbar);
+    this.header = element(
+      "header",
+      {},
+      siblings.length > 1 && tabs(profile, siblings, actions),
+      heading(profile),
+      notices(profile),
+      toolbar,
+    );
     this.footer = legend(reading, actions);
   }
 

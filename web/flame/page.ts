@@ -3,7 +3,7 @@ import { element } from "../dom";
 import { applyTheme, systemIsDark } from "../theme";
 import { type Actions, Controls, TOGGLES } from "./controls";
 import { type Content, Graph } from "./graph";
-import type { Profile } from "./profile";
+import type { Header, Profile } from "./profile";
 import type { Reading } from "./reading";
 import { Search } from "./search";
 import { boxAtZoom, formatState, initialState, parseState, type State, zoomOf } from "./state";
@@ -27,11 +27,12 @@ export class Page implements Actions {
   constructor(
     private readonly profile: Profile,
     private readonly reading: Reading,
+    siblings: Header[],
   ) {
     this.initial = initialState(profile.initial);
     this.state = parseState(location.hash, this.initial);
     this.tree = new Tree(profile, this.state, reading.weights(this.state));
-    this.controls = new Controls(profile, reading, this);
+    this.controls = new Controls(profile, reading, siblings, this);
     this.graph = new Graph(this.content(), {
       onZoom: (box) => this.change({ zoom: zoomOf(this.tree, box) }),
       describe: (box) => reading.describe(this.tree, box, boxAtZoom(this.tree, this.state.zoom)),
@@ -63,6 +64,14 @@ export class Page implements Actions {
     } catch {
       // A sandboxed frame, as in a CI server's preview, has no history to write.
     }
+  }
+
+  open(profile: string): void {
+    const { reverse, threads, theme } = this.state;
+    location.hash = formatState(
+      { ...this.initial, profile, reverse, threads, theme },
+      this.initial,
+    );
   }
 
   emphasise(id: string): void {

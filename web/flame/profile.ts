@@ -28,6 +28,8 @@ export interface Diff {
 }
 
 export interface Header {
+  /** As --profile takes it. */
+  name: string;
   title: string;
   subject: string;
   facts: Fact[];

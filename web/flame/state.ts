@@ -3,6 +3,8 @@ import type { Theme } from "../theme";
 import { type Box, type Grouping, pathTo, type Tree } from "./tree";
 
 export interface State extends Grouping {
+  /** Which of the file's profiles; "" is the first. */
+  profile: string;
   search: string;
   /** See zoomOf. */
   zoom: string;
@@ -12,7 +14,7 @@ export interface State extends Grouping {
 }
 
 export function initialState(grouping: Grouping): State {
-  return { ...grouping, search: "", zoom: "", width: "both", theme: "" };
+  return { ...grouping, profile: "", search: "", zoom: "", width: "both", theme: "" };
 }
 
 export function parseState(hash: string, initial: State): State {
@@ -25,6 +27,7 @@ export function parseState(hash: string, initial: State): State {
     reverse: flag("reverse"),
     threads: flag("threads"),
     lines: flag("lines"),
+    profile: given.get("profile") ?? "",
     search: given.get("search") ?? "",
     zoom: given.get("zoom") ?? "",
     width: oneOf("width", "both", "before", "after"),
