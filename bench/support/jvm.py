@@ -45,7 +45,7 @@ class Pace:
     def __init__(self, child: subprocess.Popen[str]) -> None:
         assert child.stdin and child.stdout
         self.pid, self._input, self._output = child.pid, child.stdin, child.stdout
-        self._output.readline()
+        self.greeting = self._output.readline()
 
     def progress(self) -> Progress:
         print(file=self._input, flush=True)
@@ -65,13 +65,17 @@ class Pace:
 
 
 @contextlib.contextmanager
-def pace(version: int, *arguments: str, options: Sequence[str] = (),
-         one_core: bool = False) -> Iterator[Pace]:
-    pin = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))] if one_core else []
-    with subprocess.Popen([*pin, *command(version, options, "Pace", *arguments)], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+def paced(words: Sequence[str]) -> Iterator[Pace]:
+    """Runs any program that answers as Pace.java does."""
+    with subprocess.Popen(words, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL) as child:
         try:
             yield Pace(child)
         finally:
             child.kill()
+
+
+def pace(version: int, *arguments: str, options: Sequence[str] = (),
+         one_core: bool = False) -> contextlib.AbstractContextManager[Pace]:
+    pin = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))] if one_core else []
+    return paced([*pin, *command(version, options, "Pace", *arguments)])
