@@ -58,7 +58,7 @@ struct type_plan {
     const struct background *background;
     bool feeds_profile;
     struct feed feed;
-    const struct jfr_field *time, *state, *count, *span;
+    const struct jfr_field *time, *state, *count, *span, *weight;
 };
 
 static bool is(const char *a, const char *b) {
@@ -111,6 +111,7 @@ static struct type_plan plan_for(const struct jfr_choice *choice, const struct j
     plan.time = event_fields_of(type).time;
     plan.state = event_fields_of(type).state;
     plan.count = jfr_field_named(type, plan.feed.count);
+    plan.weight = jfr_field_named(type, plan.feed.weight);
     plan.span = jfr_field_named(type, plan.feed.span);
     if (selection->profile)
         plan.is_asked_for = plan.feeds_profile && feed_may_serve(&plan.feed, selection->profile);
@@ -189,6 +190,26 @@ static void cut_batch(struct jfr_choice *choice, const struct type_plan *plan,
                (struct jfr_edit){plan->span, .number = (int64_t)((end - first - 1) * step_ns)});
 }
 
+/* The same for a batch that carries its own weight, which covers its whole span. */
+static void cut_weighed_batch(struct jfr_choice *choice, const struct type_plan *plan,
+                              struct event *event) {
+    const struct query *query = choice->query;
+    double span_ns = (double)jfr_integer_or(jfr_get_field(event->value, plan->span), 0);
+    double count = (double)jfr_integer_or(jfr_get_field(event->value, plan->count), 1);
+    double weight = (double)jfr_integer_or(jfr_get_field(event->value, plan->weight), 0);
+    double first = fmax(0, (double)query->from_ns - (double)event->time_ns);
+    double kept_ns = fmin(span_ns, (double)query->to_ns - (double)event->time_ns) - first;
+    if (kept_ns <= 0 || kept_ns == span_ns || !plan->time || !plan->count ||
+        span_ns + fabs(count) + fabs(weight) > 0x1p62)
+        return;
+    event->time_ns = event->time_ns < query->from_ns ? query->from_ns : event->time_ns;
+    double share = kept_ns / span_ns;
+    ARRAY_PUSH(choice->edits, (struct jfr_edit){plan->time, .number = event->time_ns});
+    ARRAY_PUSH(choice->edits, (struct jfr_edit){plan->weight, .number = llround(weight * share)});
+    ARRAY_PUSH(choice->edits, (struct jfr_edit){plan->count, .number = llround(count * share)});
+    ARRAY_PUSH(choice->edits, (struct jfr_edit){plan->span, .number = (int64_t)kept_ns});
+}
+
 static void follow_type_id(struct jfr_choice *choice, const char *name, const struct event *event) {
     struct jfr_value value = jfr_get(event->value, name);
     const struct jfr_type *type =
@@ -206,7 +227,9 @@ bool jfr_choice_keeps(struct jfr_choice *choice, struct event *event) {
     choice->edits.count = 0;
     if (plan->is_secret)
         return false;
-    if (plan->is_asked_for && plan->span)
+    if (plan->is_asked_for && plan->span && plan->weight)
+        cut_weighed_batch(choice, plan, event);
+    else if (plan->is_asked_for && plan->span)
         cut_batch(choice, plan, event);
     bool is_in_time = event->time_ns >= query->from_ns && event->time_ns < query->to_ns;
     if (plan->is_asked_for && event_is_selected(event) && is_of_profile(choice, plan, event))

@@ -21,6 +21,8 @@ static const struct row FIELDS[] = {
     {AT(thread_deopt_frames), "JavaThread::_vframe_array_head"},
     {AT(deopt_frame_count), "vframeArray::_frames"},
     {AT(thread_poll_pc), "JavaThread::_saved_exception_pc"},
+    {AT(thread_pending_monitor),
+     "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor", true},
     {AT(call_wrapper_anchor), "JavaCallWrapper::_anchor"},
     {AT(anchor_sp), "JavaFrameAnchor::_last_Java_sp"},
     {AT(anchor_pc), "JavaFrameAnchor::_last_Java_pc"},

@@ -55,6 +55,7 @@ struct hotspot_layout {
     struct vm_field pc_desc_offset, pc_desc_scope;
     struct vm_field thread_os_thread, os_thread_id, thread_poll_pc, thread_deopt_frames,
         deopt_frame_count;
+    struct vm_field thread_pending_monitor;
 
     uint32_t heap_count;
     struct code_heap heaps[HOTSPOT_MAX_CODE_HEAPS];

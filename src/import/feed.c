@@ -173,6 +173,7 @@ bool feed_of(const struct jfr_type *type, struct feed *feed, struct profile *pro
     if (name) {
         feed->count = "samples"; /* In stacks that were converted from another format. */
         feed->span = "timeSpan";
+        profile->has_states = strcmp(name, "wall") == 0 && jfr_field_named(type, "state");
         feed->counts_observations = true;
         read_annotations(type, feed, profile);
     }

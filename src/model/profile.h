@@ -11,6 +11,7 @@ struct profile {
     enum unit unit;    /* Of sample.weight. */
     bool is_sampled;  /* Timer samples: formats with one number give their count, not the weight. */
     bool key_is_leaf; /* Trees and flame graphs show the first key above the stack. */
+    bool has_states;  /* Its samples tell all the states of enum thread_state apart. */
     const char *keys[SAMPLE_MAX_KEYS]; /* What sample.keys hold; NULL past the last. */
     const char *amount;                /* What sample.amount holds, or NULL. */
 };

@@ -65,6 +65,24 @@ SIGNAL_SAFE static inline void arch_read_registers(const ucontext_t *context,
         out->general[i] = (uintptr_t)saved[ORDER[i]];
 }
 
+struct arch_system_call {
+    bool has_returned; /* The signal came as it returned. */
+    bool is_restarted; /* It was interrupted, and will be made again. */
+    long number_or_result;
+    uintptr_t arguments[3];
+};
+
+/* The two-byte `syscall` instruction leaves its return address in rcx. */
+SIGNAL_SAFE static inline struct arch_system_call
+arch_context_system_call(const ucontext_t *context) {
+    const greg_t *saved = context->uc_mcontext.gregs;
+    return (struct arch_system_call){
+        saved[REG_RCX] == saved[REG_RIP],
+        saved[REG_RCX] == saved[REG_RIP] + 2,
+        saved[REG_RAX],
+        {(uintptr_t)saved[REG_RDI], (uintptr_t)saved[REG_RSI], (uintptr_t)saved[REG_RDX]}};
+}
+
 SIGNAL_SAFE static inline uintptr_t arch_context_pc(const ucontext_t *context) {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
 }

@@ -4,6 +4,7 @@
 #include "import/resolver.h"
 #include "import/scan.h"
 #include "query/filter.h"
+#include "query/states.h"
 
 struct event_pass {
     struct query *query;
@@ -22,7 +23,7 @@ struct event_visit {
 
 bool query_filters_events(const struct query *query) {
     return query->from_ns > INT64_MIN || query->to_ns < INT64_MAX ||
-           query->selection.threads.count > 0 || query->filters_contexts ||
+           query->selection.threads.count > 0 || query->filters_contexts || query->states ||
            filter_needs_stacks(&query->selection);
 }
 
@@ -90,12 +91,21 @@ struct cell event_cell(struct event *event, const char *path) {
     return jfr_integer(value, &integer) ? cell_typed(cell_integer(integer), type) : cell_null();
 }
 
+static bool is_in_selected_state(struct event *event) {
+    struct event_visit *visit = event->visit;
+    struct query *query = visit->pass->query;
+    const struct jfr_field *field = visit->fields[event->value.type->index].state;
+    return !query->states ||
+           states_are_selected(
+               query, states_of(query, name_of(visit, jfr_get_field(event->value, field))));
+}
+
 bool event_is_selected(struct event *event) {
     struct query *query = event->visit->pass->query;
     return event->time_ns >= query->from_ns &&
            (event->time_ns < query->to_ns || query->to_ns == INT64_MAX) &&
            filter_keeps_thread(query, event->thread) &&
-           filter_keeps_context(query, event->context) &&
+           filter_keeps_context(query, event->context) && is_in_selected_state(event) &&
            (!filter_needs_stacks(&query->selection) ||
             filter_keeps_stack(query, event_stack(event)));
 }

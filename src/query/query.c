@@ -3,6 +3,7 @@
 #include "query/events.h"
 #include "query/filter.h"
 #include "query/moment.h"
+#include "query/states.h"
 
 /* The event types that tie a request to its endpoint, in a field of that name. */
 static const char *const REQUEST_TYPES[] = {"datadog.Endpoint", NULL};
@@ -60,6 +61,8 @@ bool query_init(struct query *query, struct recording *recording, const struct s
         return error_set(err, ERR_USAGE, "give --profile or --event, not both");
     if (selection->callers && selection->callees)
         return error_set(err, ERR_USAGE, "give --callers or --callees, not both");
+    if (selection->states && !states_parse(selection->states, &query->states, err))
+        return false;
     return read_range(query, err) && (selection->endpoints.count == 0 || find_requests(query, err));
 }
 
@@ -68,6 +71,7 @@ void query_free(struct query *query) {
     free(query->method_marks.items);
     free(query->thread_marks.items);
     families_free(&query->families);
+    free(query->state_marks.items);
     map_free(&query->contexts);
     names_free(&query->profiles);
     *query = (struct query){0};

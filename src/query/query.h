@@ -23,6 +23,8 @@ struct query {
     ARRAY(uint8_t) method_marks;
     ARRAY(uint8_t) thread_marks;
     struct families families;
+    ARRAY(uint8_t) state_marks;
+    unsigned states; /* A bit for each that --state names. */
     struct map contexts;
     bool filters_contexts;
     struct names profiles;

@@ -6,6 +6,7 @@
 #include "query/filter.h"
 #include "query/nesting.h"
 #include "query/shaper.h"
+#include "query/states.h"
 
 struct pass {
     struct query *query;
@@ -29,6 +30,14 @@ static bool admits(void *context, const struct sample *sample) {
         !filter_keeps_context(pass->query, sample->context) ||
         !filter_keeps_stack(pass->query, sample->stack))
         return false;
+    enum thread_state state = states_of(pass->query, sample->state);
+    if (!states_are_selected(pass->query, state))
+        return false;
+    if (state == THREAD_IDLE && !pass->query->states && !pass->query->selection.idle &&
+        !(request->flags & SAMPLES_WITH_IDLE)) {
+        totals->idle_weight += sample->weight;
+        return false;
+    }
     pass->has_taken = true;
     if (!pass->query->selection.from && !pass->query->selection.to)
         totals->share_seen = pass->scan.share_read;
@@ -146,8 +155,10 @@ static bool refuse_profile(const char *name, struct error *err) {
 /* An empty answer is either a mistake in a name, or worth a warning that says why. */
 static bool explain_nothing(const struct pass *pass, struct error *err) {
     struct query *query = pass->query;
-    const char *profile = query->selection.profile;
     const char *event = query->selection.event;
+    bool means_wall = !event && (query->selection.states || query->selection.idle);
+    const char *profile =
+        !query->selection.profile && means_wall ? "wall" : query->selection.profile;
     if (profile && !profile_named(profile) && !query_has_profile(query, profile))
         return refuse_profile(profile, err);
     if (event && !pass->scan.is_event_declared && !feed_is_known(event))
@@ -158,7 +169,10 @@ static bool explain_nothing(const struct pass *pass, struct error *err) {
     for (uint32_t seen = 1; seen <= names_count(&query->profiles); seen++)
         buffer_printf(&present, "%s%s", seen > 1 ? ", " : "; it has the profiles: ",
                       names_text(&query->profiles, seen));
-    if (pass->totals->is_present || query->selection.from || query->selection.to)
+    if (pass->totals->idle_weight > 0)
+        recording_warn(query->recording,
+                       "the selected threads only waited for work; --idle shows that");
+    else if (pass->totals->is_present || query->selection.from || query->selection.to)
         recording_warn(query->recording, "no sample matches the selection");
     else if (profile || event)
         recording_warn(query->recording, "the recording has no %s %s%s", profile ? profile : event,
@@ -179,6 +193,8 @@ bool query_samples(struct query *query, const struct sample_request *request,
         ok = run(&pass, request->profile, NULL, err);
     else if (selection->profile || selection->event)
         ok = run(&pass, selection->profile, selection->event, err);
+    else if (selection->states || selection->idle)
+        ok = run(&pass, "wall", NULL, err);
     else
         ok = run_first_present(&pass, err);
     shaper_free(&pass.shaper);

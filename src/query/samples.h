@@ -17,6 +17,7 @@ enum sample_flags {
     SAMPLES_SHAPED = 2,
     SAMPLES_WITH_LINES = 4,     /* Even without --lines. */
     SAMPLES_WITHOUT_STACKS = 8, /* They may be left empty. */
+    SAMPLES_WITH_IDLE = 16,     /* Even without --idle. */
 };
 
 struct sample_request {
@@ -40,6 +41,7 @@ struct sample_totals {
     double weight;
     double count;
     double observations;
+    double idle_weight; /* Of threads that waited for work, when that was left out. */
     /* While samples are taken: roughly what part of them has come, 0 to 1; or 0 if unknown. */
     double share_seen;
 };

@@ -22,8 +22,10 @@ struct selection {
     struct patterns endpoints;
     struct patterns include;
     struct patterns exclude;
+    const char *states;
     const char *callers;
     const char *callees;
+    bool idle;
     bool lines;
     bool signatures;
     bool reverse;

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "query/filter.h"
+#include "query/states.h"
 
 #include <inttypes.h>
 
@@ -51,12 +52,28 @@ static struct frame leaf_of(struct shaper *shaper, uint32_t key) {
     return synthetic_frame(method);
 }
 
+/* Without it, a wait for a monitor or a processor would look like the method's own work. */
+static struct frame state_leaf(struct shaper *shaper, enum thread_state state) {
+    uint32_t *method = &shaper->leaf_by_state[state];
+    if (*method == 0) {
+        struct buffer label = {0};
+        buffer_printf(&label, "[%s]", STATE_WORDS[state]);
+        *method =
+            model_intern_method(&shaper->query->model, METHOD_SYNTHETIC, "", buffer_text(&label));
+        buffer_free(&label);
+    }
+    return synthetic_frame(*method);
+}
+
 struct stack shaper_shape(struct shaper *shaper, const struct sample *sample,
                           const struct profile *profile) {
     const struct selection *selection = &shaper->query->selection;
     const struct model *model = &shaper->query->model;
     struct stack stack = sample->stack;
-    bool has_leaf = profile->key_is_leaf && sample->keys[0] && !selection->callers;
+    enum thread_state state =
+        profile->has_states ? states_of(shaper->query, sample->state) : THREAD_RUNNING;
+    bool waits = state != THREAD_RUNNING && state != THREAD_STATE_COUNT;
+    bool has_leaf = (waits || (profile->key_is_leaf && sample->keys[0])) && !selection->callers;
     bool is_reversed = selection->reverse != (selection->callers != NULL);
     if (stack.depth > 0 && !has_leaf && !is_reversed && !selection->by_thread)
         return stack;
@@ -77,7 +94,7 @@ struct stack shaper_shape(struct shaper *shaper, const struct sample *sample,
     for (uint32_t i = 0; i < stack.depth; i++)
         frames[depth++] = stack.frames[i];
     if (has_leaf)
-        frames[depth++] = leaf_of(shaper, sample->keys[0]);
+        frames[depth++] = waits ? state_leaf(shaper, state) : leaf_of(shaper, sample->keys[0]);
     for (uint32_t last = depth - 1; is_reversed && first < last; first++, last--) {
         struct frame swapped = frames[first];
         frames[first] = frames[last];

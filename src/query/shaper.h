@@ -4,10 +4,12 @@
 
 #include "model/profile.h"
 #include "query/query.h"
+#include "schema/event.h"
 
 struct shaper {
     struct query *query;
     ARRAY(struct frame) frames;
+    uint32_t leaf_by_state[THREAD_STATE_COUNT];
     struct map root_by_thread;
     struct map leaf_by_key;
 };

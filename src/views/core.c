@@ -11,6 +11,10 @@ const char *view_title(struct table *table, const struct sample_totals *totals, 
     if (profile->unit == UNIT_NONE && totals->weight == totals->count)
         return arena_printf(&table->arena, "%s by %s: %s", profile->title, by,
                             format(UNIT_NONE, totals->count).text);
+    if (totals->idle_weight > 0)
+        return arena_printf(&table->arena, "%s by %s: %s, and %s idle that --idle shows",
+                            profile->title, by, format(profile->unit, totals->weight).text,
+                            format(profile->unit, totals->idle_weight).text);
     return arena_printf(
         &table->arena, "%s by %s: %s in %s %s%s", profile->title, by,
         format(profile->unit, totals->weight).text, format(UNIT_NONE, totals->count).text,

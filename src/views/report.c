@@ -15,8 +15,13 @@ static const struct {
     const char *profile;
     const struct view *view;
 } SUMMARIES[] = {
-    {"alloc", &view_alloc}, {"live", &view_live}, {"nativemem", &view_nativemem},
-    {"lock", &view_locks},  {"io", &view_io},     {"exceptions", &view_exceptions},
+    {"wall", &view_wall},
+    {"alloc", &view_alloc},
+    {"live", &view_live},
+    {"nativemem", &view_nativemem},
+    {"lock", &view_locks},
+    {"io", &view_io},
+    {"exceptions", &view_exceptions},
 };
 
 struct facts {

@@ -39,7 +39,9 @@ void draft_abandon(struct draft *draft) {
     int saved_errno = errno;
     /* No walk takes a millisecond: the thread was preempted then. */
     int64_t spent_ns = clock_now_ns() - draft->began_ns;
-    lane_release(draft->lane, spent_ns < NS_PER_MS ? spent_ns : 0);
+    const struct thread_record *self = threads_current();
+    bool is_counted = self && self->is_own; /* With all the CPU time of the profiler's threads. */
+    lane_release(draft->lane, spent_ns < NS_PER_MS && !is_counted ? spent_ns : 0);
     errno = saved_errno;
 }
 

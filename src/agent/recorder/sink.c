@@ -42,6 +42,7 @@ struct sink {
     uint64_t samples_with_gaps;
     uint64_t samples_thinned;
     uint64_t events;
+    uint64_t event_bytes;
     uint64_t events_cut_short;
     uint64_t events_thinned;
 };
@@ -180,6 +181,7 @@ static void encode(struct sink *sink, const struct emission *event, const struct
     prepare_payload(sink, event, factor, payload);
     int64_t time_ns = event->time_ns ? event->time_ns : clock_now_ns();
     jfr_writer_event(&sink->writer, event->type, time_ns, &header, payload);
+    sink->event_bytes += unwritten_bytes(sink) - before;
     budget_spend(budget, unwritten_bytes(sink) - before, sink->time_ns);
     if (unwritten_bytes(sink) > MAX_UNWRITTEN_BYTES)
         write_out(sink);
@@ -269,6 +271,16 @@ void sink_write_sample(struct sink *sink, const struct sample *sample) {
     sink->sample_ends[sample->end] += cpu_samples;
     sink->samples_coarse += sample->event.coarse ? cpu_samples : 0;
     sink->samples_with_gaps += sample->has_gap ? cpu_samples : 0;
+}
+
+bool sink_has_stack(struct sink *sink, const struct event_type *type,
+                    const struct kept_stack *stack) {
+    open_chunk(sink);
+    return constants_has_stack(&sink->constants, &stack->view, type);
+}
+
+uint64_t sink_event_bytes(const struct sink *sink) {
+    return sink->event_bytes;
 }
 
 uint32_t sink_chunk(struct sink *sink) {

@@ -20,6 +20,12 @@ void sink_write(struct sink *sink, const struct emission *event, struct kept_sta
 /* Whether --filter lets the thread's events through. */
 bool sink_wants_thread(struct sink *sink, struct thread_record *thread);
 
+/* For a source that keeps its own budget: whether the chunk has the stack already, and the bytes
+ * that all events have taken so far, with their new constants. */
+bool sink_has_stack(struct sink *sink, const struct event_type *type,
+                    const struct kept_stack *stack);
+uint64_t sink_event_bytes(const struct sink *sink);
+
 /* Rises with each chunk. A chunk stands alone, and does not end during on_flush. */
 uint32_t sink_chunk(struct sink *sink);
 

@@ -16,6 +16,8 @@ struct thread_record {
     atomic_bool active;
     /* The C++ vtable of the JVM's thread object, which names it where the JVM does not (JDK 8). */
     _Atomic uintptr_t vtable;
+    /* Its JavaThread while it may run Java code, or 0. Another thread reads it only with peek. */
+    _Atomic uintptr_t vm_thread;
 
     bool is_own;            /* The profiler's. */
     _Atomic uint32_t pokes; /* A bit for each reason (sources/poke.h). */

@@ -136,8 +136,10 @@ void threads_leave_own(void) {
 void threads_enter_own(void) {
     pthread_mutex_lock(&registry.lock);
     struct thread_record *stranger = registry.running ? threads_current() : NULL;
-    if (stranger)
+    if (stranger) {
+        stranger->is_own = true;
         end(stranger);
+    }
     if (registry.running)
         add(thread_id_of(pthread_self()), OWN, 0);
     pthread_mutex_unlock(&registry.lock);
@@ -146,6 +148,7 @@ void threads_enter_own(void) {
 /* A thread keeps its first Java identity: `main` would end as "DestroyJavaVM", and a native thread
  * that attaches for each callback would get a new name each time. */
 static void adopt(struct thread_record *thread, JNIEnv *jni, jthread java_thread) {
+    thread->vm_thread = world_java_thread(jni, java_thread);
     jweak reference = (*jni)->NewWeakGlobalRef(jni, java_thread);
     pthread_mutex_lock(&registry.lock);
     bool first = reference && !thread->java_thread;
@@ -171,6 +174,7 @@ static void on_java_end(JNIEnv *jni, jthread java_thread) {
     struct thread_record *thread = pin_self();
     if (thread) {
         births_follow_self();
+        thread->vm_thread = 0;
         if (thread->active && (*jni)->IsSameObject(jni, thread->java_thread, java_thread))
             thread_record_read_java_name(thread, jni, java_thread);
         unpin();

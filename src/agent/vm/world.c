@@ -74,6 +74,10 @@ uintptr_t world_current_thread(bool *is_java) {
     return thread;
 }
 
+uintptr_t world_java_thread(JNIEnv *jni, jthread thread) {
+    return (uintptr_t)(*jni)->GetLongField(jni, thread, world.native_thread);
+}
+
 int world_thread_id(JNIEnv *jni, jthread thread) {
     const struct hotspot_layout *vm = &world.walk.vm;
     jlong native = (*jni)->GetLongField(jni, thread, world.native_thread);

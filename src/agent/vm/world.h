@@ -13,6 +13,9 @@ MUST_CHECK struct walk_world *world_open(struct error *err);
 /* The calling thread's HotSpot Thread, or 0. *is_java says whether it is a JavaThread. */
 SIGNAL_SAFE uintptr_t world_current_thread(bool *is_java);
 
+/* A platform thread's JavaThread, or 0 when it has ended. */
+uintptr_t world_java_thread(JNIEnv *jni, jthread thread);
+
 /* The kernel's id for a platform thread, or 0 when it has ended. */
 int world_thread_id(JNIEnv *jni, jthread thread);
 
