@@ -274,3 +274,7 @@ bool jvm_check_attachable(const struct jvm *jvm, struct error *err) {
                      "with -XX:+EnableDynamicAgentLoading, or " LAUNCH_CURE,
                      jvm->process.pid);
 }
+
+long jvm_feature_release(const struct jvm *jvm) {
+    return strtol(jvm->version + (text_starts_with(jvm->version, "1.") ? 2 : 0), NULL, 10);
+}

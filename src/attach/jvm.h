@@ -29,6 +29,9 @@ MUST_CHECK bool jvm_find(const char *target, struct jvm *jvm, struct error *err)
 /* Whether jvm_find would see at least one candidate for this name. */
 bool jvm_is_any_named(const char *name);
 
+/* Such as 17. 0 when unknown. */
+long jvm_feature_release(const struct jvm *jvm);
+
 /* Fails when the JVM has ended or is stopped. */
 MUST_CHECK bool jvm_check_running(struct jvm *jvm, struct error *err);
 

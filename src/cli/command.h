@@ -16,7 +16,7 @@ struct command {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct command command_record, command_ps, command_doctor;
+extern const struct command command_record, command_ps, command_doctor, command_list;
 extern const struct command command_start, command_status, command_dump, command_stop;
 extern const struct command command_report, command_view, command_convert, command_print,
     command_diff, command_sql;

@@ -28,13 +28,8 @@ void doctor_say(enum verdict verdict, const char *topic, const char *format, ...
     putchar('\n');
 }
 
-/* 0 when unknown. */
-static long feature_release(const struct jvm *jvm) {
-    return strtol(jvm->version + (text_starts_with(jvm->version, "1.") ? 2 : 0), NULL, 10);
-}
-
 static void check_version(const struct jvm *jvm) {
-    long release = feature_release(jvm);
+    long release = jvm_feature_release(jvm);
     if (release == 0 || (release >= OLDEST_JDK && release <= NEWEST_JDK))
         doctor_say(VERDICT_OK, "JVM", "%d (%s) is HotSpot %s, run by %s", jvm->process.pid,
                    jvm->launch.name, release ? jvm->version : "of an unpublished version",
@@ -72,7 +67,7 @@ static bool check_way_in(struct link *link, struct error *err) {
     if (!hotspot_attach_check(&link->meeting, err))
         return false;
     doctor_say(VERDICT_OK, "attach", "permitted%s",
-               feature_release(jvm) >= FIRST_JDK_TO_WARN
+               jvm_feature_release(jvm) >= FIRST_JDK_TO_WARN
                    ? "; unless started with -XX:+EnableDynamicAgentLoading, the JVM prints a "
                      "warning"
                    : "");
@@ -113,7 +108,7 @@ static void check_symbols(const struct jvm *jvm) {
         doctor_say(VERDICT_LIMITED, "JVM symbols",
                    "libjvm.so %s, so the JVM's C++ frames have no names%s; %s",
                    fd < 0 ? "was replaced since the JVM started" : "has no .symtab",
-                   feature_release(jvm) >= FIRST_JDK_TO_KEEP_CODE
+                   jvm_feature_release(jvm) >= FIRST_JDK_TO_KEEP_CODE
                        ? " and code compiled before a late attach stays coarse"
                        : "",
                    fd < 0 ? "restart the JVM" : "use a JDK that is not stripped");

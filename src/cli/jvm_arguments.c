@@ -1,5 +1,7 @@
 #include "cli/jvm_arguments.h"
 
+#include "cli/jfc.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
@@ -99,7 +101,7 @@ static bool check_standard_output(const struct options *options, struct error *e
 
 bool jvm_arguments_parse(const struct jvm_syntax *syntax, int argc, char **argv,
                          struct jvm_arguments *arguments, int *status) {
-    *arguments = (struct jvm_arguments){0};
+    *arguments = (struct jvm_arguments){.options.read_settings = jfc_read};
     for (int i = 1; i < argc && syntax->takes_launch; i++) {
         if (strcmp(argv[i], "--") == 0) {
             arguments->launch = argv + i + 1;

@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/memfd.h>
+#include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { BLOCK_BYTES = 32 * 1024 };
@@ -74,6 +77,16 @@ bool file_read(const char *path, size_t limit, struct buffer *contents) {
     }
     file_close(&fd);
     return got >= 0 && !contents->failed;
+}
+
+int file_in_memory(const char *name) {
+    return (int)syscall(SYS_memfd_create, name, MFD_CLOEXEC); /* Wrapped only from glibc 2.27. */
+}
+
+struct file_path file_path_of(int fd) {
+    struct file_path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    return path;
 }
 
 const char *file_base_name(const char *path) {

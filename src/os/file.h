@@ -23,6 +23,16 @@ MUST_CHECK bool file_copy(int from_fd, uint64_t size, int to_fd);
  * not wait on a pipe found in its place. */
 MUST_CHECK bool file_read(const char *path, size_t limit, struct buffer *contents);
 
+/* A new, empty file that is on no disk and ends with its last descriptor; or -1. */
+int file_in_memory(const char *name);
+
+struct file_path {
+    char text[32];
+};
+
+/* A path by which this process can open the file again. */
+struct file_path file_path_of(int fd);
+
 /* What follows the last slash. */
 const char *file_base_name(const char *path);
 

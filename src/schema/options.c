@@ -1,13 +1,15 @@
 /* The table of options, and what each one means. Their text form is in option_string.c. */
 #include "schema/options.h"
 
+#include "schema/settings.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Names that mean something in async-profiler: saying so beats suggesting a different word. */
 static const char *const NOT_OFFERED[] = {
-    "http", "sql", "count", "trace", "set", "settings", "loop", "repo", "maxage", "maxsize",
+    "http", "sql", "count", "trace", "loop", "repo", "maxage", "maxsize",
 };
 
 bool options_check_offered(const char *name, struct error *err) {
@@ -43,6 +45,36 @@ static bool apply_source(struct options *options, const struct option_row *row, 
                          struct error *err) {
     return value ? plan_set_source(&options->plan, (enum source_id)row->argument, value, err)
                  : plan_add_event(&options->plan, row->name, err);
+}
+
+static bool apply_setting(struct options *options, const struct option_row *row, const char *value,
+                          struct error *err) {
+    return settings_add(&options->plan, value, (enum setting_origin)row->argument, err);
+}
+
+static bool is_preset(const char *name) {
+    return strcmp(name, "default") == 0 || strcmp(name, "profile") == 0 ||
+           strcmp(name, "none") == 0;
+}
+
+static bool apply_preset(struct options *options, const struct option_row *row, const char *value,
+                         struct error *err) {
+    (void)row;
+    if (is_preset(value)) {
+        options->plan.is_detailed = value[0] == 'p';
+        options->plan.without_preset = value[0] == 'n';
+        return true;
+    }
+    if (!options->read_settings || !strpbrk(value, "./"))
+        return error_set(err, ERR_USAGE,
+                         "unknown settings '%s'; choose default, profile, none or a .jfc file",
+                         value);
+    struct buffer text = {0};
+    bool added =
+        options->read_settings(value, &text, err) &&
+        (options_add_text(options, buffer_text(&text), err) || error_prefix(err, "%s", value));
+    buffer_free(&text);
+    return added;
 }
 
 static bool apply_duration(struct options *options, const struct option_row *row, const char *value,
@@ -200,6 +232,22 @@ const struct option_row OPTION_ROWS[] = {
      .help = "Sample malloc and mmap, one in about this many bytes",
      .apply = apply_source,
      .argument = SOURCE_ID_NATIVEMEM},
+    {.name = "settings",
+     .scope = SCOPE_RECORDING,
+     .value = "NAME",
+     .help = "default; profile, which is more detailed; or FILE.jfc",
+     .apply = apply_preset},
+    {.name = "set",
+     .scope = SCOPE_RECORDING,
+     .value = "SETTING",
+     .help = "EVENT#SETTING=VALUE, as `ijen list` shows; repeatable",
+     .apply = apply_setting,
+     .argument = FROM_USER},
+    {.name = "no-redact",
+     .scope = SCOPE_RECORDING,
+     .help = "Keep secrets in variables, properties and arguments",
+     .apply = apply_switch,
+     .argument = offsetof(struct options, plan.keeps_secrets)},
     {.name = "filter",
      .scope = SCOPE_RECORDING,
      .value = "THREADS",
@@ -273,6 +321,11 @@ const struct option_row OPTION_ROWS[] = {
     {.name = "status", .scope = SCOPE_AGENT, .apply = apply_action, .argument = ACTION_STATUS},
     {.name = "dump", .scope = SCOPE_AGENT, .apply = apply_action, .argument = ACTION_DUMP},
     {.name = "stop", .scope = SCOPE_AGENT, .apply = apply_action, .argument = ACTION_STOP},
+    {.name = "preset",
+     .scope = SCOPE_AGENT,
+     .value = "SETTING",
+     .apply = apply_setting,
+     .argument = FROM_FILE},
     {.name = "optional",
      .scope = SCOPE_AGENT,
      .apply = apply_switch,
@@ -303,9 +356,13 @@ bool options_add(struct options *options, const struct option_row *row, const ch
     if (value && !value[0])
         return error_set(err, ERR_USAGE, "the %s is empty; give a value or leave the option out",
                          option_long_name(row));
+    /* Of a .jfc file, which the JVM may not be able to see, the contents are passed on. */
+    bool is_passed_on = row->apply == apply_preset
+                            ? value && is_preset(value)
+                            : row->apply == apply_setting ||
+                                  (row->scope != SCOPE_AGENT && row->apply != apply_file);
     return row->apply(options, row, value, err) &&
-           (row->scope == SCOPE_AGENT || row->apply == apply_file ||
-            remember(options, row->name, value, err));
+           (!is_passed_on || remember(options, row->name, value, err));
 }
 
 bool options_finish(struct options *options, struct error *err) {

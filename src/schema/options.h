@@ -12,7 +12,7 @@
 
 #include <limits.h>
 
-enum { OPTIONS_TEXT_BYTES = 8192, OPTIONS_MAX_ROWS = 64, OPTIONS_MAX_FLAGS = 32 };
+enum { OPTIONS_TEXT_BYTES = 20480, OPTIONS_MAX_ROWS = 64, OPTIONS_MAX_FLAGS = 32 };
 
 enum action { ACTION_NONE, ACTION_START, ACTION_STATUS, ACTION_DUMP, ACTION_STOP };
 
@@ -28,9 +28,12 @@ struct options {
     /* An option string of everything but the action and the file. */
     char text[OPTIONS_TEXT_BYTES];
     /* The flags to pass on to `convert`, each followed by a NUL. */
-    char flags[OPTIONS_TEXT_BYTES];
+    char flags[8192];
     size_t flags_size;
     size_t flag_count;
+    /* Appends what a .jfc file says, as an option string. Where it is NULL, no file may be named.
+     */
+    bool (*read_settings)(const char *path, struct buffer *text, struct error *err);
 };
 
 enum option_scope {

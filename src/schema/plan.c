@@ -1,7 +1,9 @@
 #include "schema/plan.h"
 
 #include "base/pattern.h"
+#include "schema/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A source that was asked for by name, or the `profile` preset, gets this much more of the file. */
@@ -131,6 +133,10 @@ bool plan_finish(struct plan *plan, const char *interval, enum source_id only_sh
         plan->sources[only_shown].is_on = plan->sources[only_shown].is_named = true;
     else if (!has_source)
         add_set(plan, IN_DEFAULT);
+    char chosen_interval[SETTINGS_WORD_BYTES];
+    snprintf(chosen_interval, sizeof chosen_interval, "%s", interval);
+    if (!settings_apply(plan, chosen_interval, err))
+        return false;
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
         if (!plan->sources[id].setting_is_given)
             plan->sources[id].setting =
@@ -142,7 +148,7 @@ bool plan_finish(struct plan *plan, const char *interval, enum source_id only_sh
         plan->cpu = cpu_event_find("cpu");
     if (plan->depth == 0)
         plan->depth = PLAN_DEFAULT_DEPTH;
-    return set_interval(plan, interval, err);
+    return set_interval(plan, chosen_interval, err);
 }
 
 int64_t plan_bytes_per_second(const struct plan *plan, enum source_id id) {

@@ -10,14 +10,16 @@ enum {
     PLAN_DEFAULT_DEPTH = 4096,
     PLAN_MAX_DEPTH = 16384,
     PLAN_FILTER_BYTES = 1024,
+    PLAN_SETTINGS_BYTES = 16384,
 };
 
 struct source_plan {
     bool is_on;
     bool is_named; /* Asked for by itself, and not only as one of a set. */
-    bool without_stacks;
     bool setting_is_given;
     int64_t setting; /* Its interval or threshold. */
+    /* Of its event types, as bits: those that are left out, and those written with no stack. */
+    uint32_t muted, stackless;
 };
 
 struct plan {
@@ -30,6 +32,9 @@ struct plan {
     bool gentle;                 /* Change no class and no compiled code. */
     /* Thread ids and name patterns, separated by commas. Empty is every thread. */
     char filter[PLAN_FILTER_BYTES];
+    bool keeps_secrets;                 /* Nothing is redacted. */
+    bool without_preset;                /* The JDK's events are off unless `settings` say so. */
+    char settings[PLAN_SETTINGS_BYTES]; /* Private to settings.c. */
 };
 
 /* Switches on a source, a set of them, or what drives `cpu`, as one word of -e does. */

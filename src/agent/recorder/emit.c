@@ -125,10 +125,10 @@ static void walk(const struct origin *origin, struct stack *stack) {
 /* A type that is only for its source's own use is in no list, and always has its stack. */
 static bool wants_stack(const struct event_type *type) {
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
-        for (size_t i = 0; target.plan->sources[id].without_stacks && i < CATALOG[id]->events.count;
+        for (size_t i = 0; target.plan->sources[id].stackless && i < CATALOG[id]->events.count;
              i++) {
             if (CATALOG[id]->events.items[i] == type)
-                return false;
+                return !(target.plan->sources[id].stackless >> i & 1);
         }
     }
     return true;

@@ -194,7 +194,10 @@ static uint64_t write_now(struct sink *sink, const struct emission *event,
     if (slot < CATALOG_MAX_EVENTS || slot == TYPE_SLOTS)
         return 0;
     enum source_id id = (enum source_id)(slot / CATALOG_MAX_EVENTS - 1);
-    if (sink->options.plan->sources[id].without_stacks ||
+    uint32_t bit = 1U << slot % CATALOG_MAX_EVENTS;
+    if (sink->options.plan->sources[id].muted & bit)
+        return 0;
+    if (sink->options.plan->sources[id].stackless & bit ||
         (stack && stack->count == 0 && stack->end == WALK_WHOLE))
         stack = NULL;
     struct budget *budget = &sink->budgets[id];

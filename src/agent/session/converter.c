@@ -89,7 +89,8 @@ static void hear(pid_t child, int pipe_fd, char *said, size_t capacity) {
     kill(child, SIGKILL);
 }
 
-static bool await_child(pid_t child, int pipe_fd, int output_fd, struct error *err) {
+static bool await_child(pid_t child, int pipe_fd, int output_fd, const char *command,
+                        struct error *err) {
     char said[512] = "";
     hear(child, pipe_fd, said, sizeof said);
     int status;
@@ -100,8 +101,23 @@ static bool await_child(pid_t child, int pipe_fd, int output_fd, struct error *e
     /* An application that reaps every child, or ignores SIGCHLD, leaves us no status. */
     if (reaped == child ? status == 0 : !said[0] && file_size(output_fd) > 0)
         return true;
-    return error_set(err, ERR_SYSTEM, "`ijen convert` failed: %.*s", (int)strcspn(said, "\n"),
+    return error_set(err, ERR_SYSTEM, "`ijen %s` failed: %.*s", command, (int)strcspn(said, "\n"),
                      said[0] ? said : "no reason given");
+}
+
+static bool run_command(char **argv, int input_fd, int output_fd, int program_fd,
+                        struct error *err) {
+    int errors[2];
+    if (pipe2(errors, O_CLOEXEC) != 0)
+        return error_errno(err, "cannot prepare `ijen %s`", argv[1]);
+    pid_t child = 0;
+    int cause = spawn(argv, (int[]){input_fd, output_fd, errors[1], program_fd}, &child);
+    file_close(&errors[1]);
+    errno = cause;
+    bool done = cause == 0 ? await_child(child, errors[0], output_fd, argv[1], err)
+                           : error_errno(err, "cannot run `ijen %s`", argv[1]);
+    file_close(&errors[0]);
+    return done;
 }
 
 static bool run_program(const struct converter_job *job, int input_fd, int program_fd,
@@ -117,18 +133,9 @@ static bool run_program(const struct converter_job *job, int input_fd, int progr
                                                        (char *)job->options->format->name,
                                                        title};
     options_list_flags(job->options, argv + FIXED_WORDS);
-    int errors[2];
-    if (lseek(input_fd, 0, SEEK_SET) != 0 || !destination_empty(job->output_fd) ||
-        pipe2(errors, O_CLOEXEC) != 0)
+    if (lseek(input_fd, 0, SEEK_SET) != 0 || !destination_empty(job->output_fd))
         return error_errno(err, "cannot prepare `ijen convert`");
-    pid_t child = 0;
-    int cause = spawn(argv, (int[]){input_fd, job->output_fd, errors[1], program_fd}, &child);
-    file_close(&errors[1]);
-    errno = cause;
-    bool converted = cause == 0 ? await_child(child, errors[0], job->output_fd, err)
-                                : error_errno(err, "cannot run `ijen convert`");
-    file_close(&errors[0]);
-    return converted;
+    return run_command(argv, input_fd, job->output_fd, program_fd, err);
 }
 
 static int open_installed_program(struct error *err) {
@@ -178,4 +185,23 @@ bool converter_run(const struct converter_job *job, struct error *err) {
     file_close(&copy_fd);
     file_close(&installed_fd);
     return converted;
+}
+
+bool converter_read_settings(const char *path, struct buffer *text, struct error *err) {
+    int program_fd = open_installed_program(err);
+    if (program_fd < 0)
+        return error_append(err,
+                            " to read %s; give what `ijen list --settings %s --as-options` "
+                            "prints instead",
+                            path, path);
+    char *argv[] = {"ijen", "list", "--as-options", "--settings", (char *)path, NULL};
+    int output_fd = file_in_memory("ijen-settings");
+    bool done = output_fd >= 0 ? run_command(argv, output_fd, output_fd, program_fd, err)
+                               : error_errno(err, "cannot read %s", path);
+    done = done && (file_read(file_path_of(output_fd).text, OPTIONS_TEXT_BYTES, text) ||
+                    error_errno(err, "cannot read %s", path));
+    text->size -= done && text->size > 0; /* The line's end. */
+    file_close(&output_fd);
+    file_close(&program_fd);
+    return done;
 }

@@ -17,4 +17,7 @@ struct converter_job {
 /* Any thread. Returns when the output is written. The descriptors stay the caller's. */
 MUST_CHECK bool converter_run(const struct converter_job *job, struct error *err);
 
+/* For options.read_settings: has the installed `ijen` read a .jfc file. */
+MUST_CHECK bool converter_read_settings(const char *path, struct buffer *text, struct error *err);
+
 #endif

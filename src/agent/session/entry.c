@@ -1,5 +1,6 @@
 /* The three functions by which the JVM calls the agent. */
 #include "agent/session/console.h"
+#include "agent/session/converter.h"
 #include "agent/session/library.h"
 #include "agent/session/request.h"
 #include "agent/session/server.h"
@@ -50,6 +51,7 @@ static struct options *parse(const char *text, struct error *err) {
         error_set(err, ERR_LIMIT, "out of memory");
         return NULL;
     }
+    options->read_settings = converter_read_settings;
     if (options_add_text(options, text ? text : "", err) && options_finish(options, err)) {
         if (options->action != ACTION_NONE || !options->text[0])
             return options;
