@@ -124,6 +124,7 @@ static const struct feed *find_row(const char *type) {
 
 bool feed_may_serve(const struct feed *feed, const char *profile) {
     return strcmp(feed->profile, profile) == 0 ||
+           (strcmp(feed->profile, "lock") == 0 && strcmp(profile, "holders") == 0) ||
            (feed->timer == TIMER_EXECUTION &&
             (strcmp(profile, "wall") == 0 || strcmp(profile, "counter") == 0));
 }

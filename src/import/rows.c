@@ -13,9 +13,18 @@ void rows_bind(struct bound_feed *bound, const struct jfr_type *type) {
     bound->amount = jfr_field_named(type, bound->feed.amount);
     bound->span = jfr_field_named(type, bound->feed.span);
     bound->leaf = jfr_field_named(type, bound->feed.leaf);
+    bound->holder_stack = jfr_field_named(type, "holderStack");
     bound->repeated = jfr_field_named(type, "repeated");
     for (size_t i = 0; i < SAMPLE_MAX_KEYS; i++)
         bound->keys[i] = jfr_field_named(type, bound->feed.keys[i].field);
+}
+
+void rows_bind_holders(struct bound_feed *bound, const struct jfr_type *type) {
+    const struct jfr_field *holder = jfr_field_named(type, "holder");
+    bound->profile = *profile_named("holders");
+    bound->header.thread = holder ? holder : jfr_field_named(type, "previousOwner");
+    bound->header.stack = bound->holder_stack;
+    bound->holder_stack = NULL;
 }
 
 /* An event's fields, found in one walk. */
@@ -148,7 +157,7 @@ static double share_of_span(const struct rows *rows, int64_t time_ns, double spa
 }
 
 static uint64_t hash_of(const struct row_key *key) {
-    uint64_t hash = hash_mix(0, key->stack);
+    uint64_t hash = hash_mix(key->holder_stack, key->stack);
     hash = hash_mix(hash, (uint64_t)key->context);
     hash = hash_mix(hash, (uint64_t)key->thread << 32 | key->state);
     hash = hash_mix(hash, (uint64_t)key->type << 32 | key->leaf);
@@ -220,6 +229,8 @@ void rows_add(struct rows *rows, const struct bound_feed *bound, const struct jf
     row.key.state = name_of(&reader, header->state);
     if (rows->wants_stacks) {
         row.key.stack = is_key(header->stack) ? slot_of(&reader, header->stack)->stored : 0;
+        if (is_key(bound->holder_stack))
+            row.key.holder_stack = slot_of(&reader, bound->holder_stack)->stored;
         row.key.leaf = constant_of(&reader, bound->leaf);
     }
     for (size_t i = 0; i < SAMPLE_MAX_KEYS && bound->profile.keys[i]; i++)

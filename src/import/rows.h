@@ -11,13 +11,14 @@ struct bound_feed {
     struct profile profile;
     bool feeds_profile;
     struct event_fields header;
-    const struct jfr_field *weight, *count, *amount, *span, *leaf, *repeated;
+    const struct jfr_field *weight, *count, *amount, *span, *leaf, *repeated, *holder_stack;
     const struct jfr_field *keys[SAMPLE_MAX_KEYS];
 };
 
 struct row_key {
     int64_t context;
     uint64_t stack;        /* Its key in the pool. Looking it up is left until rows are merged. */
+    uint64_t holder_stack; /* Likewise. */
     uint32_t type;         /* Its index. */
     uint32_t leaf, thread; /* Constants of the chunk. */
     uint32_t state;        /* In rows.names, as are the keys. */
@@ -64,6 +65,9 @@ struct rows {
 
 /* Fills the rest of `bound` from its feed. */
 void rows_bind(struct bound_feed *bound, const struct jfr_type *type);
+
+/* After that: makes waits for locks count for their holders. */
+void rows_bind_holders(struct bound_feed *bound, const struct jfr_type *type);
 
 void rows_add(struct rows *rows, const struct bound_feed *bound, const struct jfr_event *event);
 

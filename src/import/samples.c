@@ -39,6 +39,7 @@ struct visit {
     struct rows *rows;
     struct resolver *resolver;
     ARRAY(uint32_t) adopted_names;
+    struct frame_list holder_frames;
     bool has_entered;
     bool has_warned;
     size_t dropped; /* Of the rows being delivered. */
@@ -85,6 +86,7 @@ static bool is_wanted(const struct visit *visit, const struct jfr_type *type) {
 /* Returns whether the chunk has anything that is wanted. */
 static bool bind_feeds(struct visit *visit) {
     const struct jfr_types *types = &visit->job->chunk.types;
+    const char *profile_name = visit->run->scan->profile_name;
     bool has_wanted = false;
     visit->feeds = ARENA_NEW(&visit->arena, struct bound_feed *, types->count);
     for (size_t i = 0; i < types->count; i++) {
@@ -96,6 +98,8 @@ static bool bind_feeds(struct visit *visit) {
     for (size_t i = 0; i < types->count; i++) {
         if (visit->feeds[i] && is_wanted(visit, &types->items[i])) {
             rows_bind(visit->feeds[i], &types->items[i]);
+            if (profile_name && is(profile_name, "holders"))
+                rows_bind_holders(visit->feeds[i], &types->items[i]);
             has_wanted = visit->job->wanted[i] = true;
         }
     }
@@ -190,6 +194,17 @@ static struct jfr_value constant_in(const struct visit *visit, const struct jfr_
     return field ? jfr_constant(&visit->job->chunk, field->type, constant) : (struct jfr_value){0};
 }
 
+static struct stack holder_stack_of(struct visit *visit, const struct jfr_field *field,
+                                    uint64_t key) {
+    struct frame_list *frames = &visit->holder_frames;
+    frames->count = 0;
+    resolver_decode(visit->resolver,
+                    constant_in(visit, field, map_get(&field->type->constant_by_key, key)),
+                    (struct jfr_value){0}, frames);
+    resolver_adopt(visit->resolver, visit->run->scan->model, frames->items, frames->count);
+    return (struct stack){frames->items, (uint32_t)frames->count};
+}
+
 static bool deliver_row(struct visit *visit, const struct row *row, struct stack_batch *batch,
                         struct error *err) {
     struct sample_scan *scan = visit->run->scan;
@@ -230,6 +245,9 @@ static bool deliver_row(struct visit *visit, const struct row *row, struct stack
         sample.weight = sample.count;
     if (!scan->admits || scan->admits(scan->context, &sample)) {
         sample.stack = stack_batch_stack(batch, scan->model);
+        if (row->key.holder_stack)
+            sample.holder_stack =
+                holder_stack_of(visit, bound->holder_stack, row->key.holder_stack);
         scan->take(scan->context, &sample);
     } else {
         visit->dropped++;
@@ -293,6 +311,7 @@ static bool visit_chunk(void *context, struct scan_job *job, struct error *err) 
     rows_reset(visit.rows);
     resolver_destroy(visit.resolver);
     free(visit.adopted_names.items);
+    free(visit.holder_frames.items);
     arena_free(&visit.arena);
     return ok;
 }

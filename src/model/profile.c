@@ -10,6 +10,8 @@ const struct profile PROFILES[] = {
      .amount = "objects"},
     {"nativemem", "Native memory", UNIT_BYTES},
     {"lock", "Lock waits", UNIT_NANOSECONDS, .key_is_leaf = true, .keys = {"class"}},
+    /* The same waits, under the thread and the stack that held the lock. */
+    {"holders", "Lock waits caused", UNIT_NANOSECONDS, .key_is_leaf = true, .keys = {"class"}},
     {"io", "File and socket I/O", UNIT_NANOSECONDS, .keys = {"kind", "op", "target"},
      .amount = "bytes"},
     {"exceptions", "Exceptions", UNIT_NONE, .key_is_leaf = true, .keys = {"class"}},

@@ -8,9 +8,10 @@
 enum { SAMPLE_MAX_KEYS = 4 };
 
 struct sample {
-    struct stack stack; /* Empty when the event had none. */
-    uint32_t thread;    /* In the model; 0 when the event had none. */
-    uint32_t state;     /* The thread's, in model.names, as the file spells it; or 0. */
+    struct stack stack;        /* Empty when the event had none. */
+    struct stack holder_stack; /* For a wait: of whoever held the lock, or empty. */
+    uint32_t thread;           /* In the model; 0 when the event had none. */
+    uint32_t state;            /* The thread's, in model.names, as the file spells it; or 0. */
     /* In model.names, or 0: what the event was about. profile.keys says what each is. */
     uint32_t keys[SAMPLE_MAX_KEYS];
 

@@ -165,6 +165,8 @@ static void redirect_in(const struct dl_phdr_info *info, struct imports *imports
     if (!object.dynamic || contains(&object, imports->spared) ||
         contains(&object, (uintptr_t)imports_redirect) || (object.is_libc && !imports->in_libc_too))
         return;
+    if (imports->wants_library && !imports->wants_library(info->dlpi_name))
+        return;
     for (size_t i = 0; i < imports->functions.count && !object.is_libc; i++) {
         if (contains(&object, original_of(&imports->functions.items[i])))
             return;

@@ -34,6 +34,7 @@ struct imports {
      * count twice. This makes an exception of the C library. */
     bool in_libc_too;
     uintptr_t spared; /* Optional: an address in one more library to leave alone. */
+    bool (*wants_library)(const char *path); /* Optional. The program's own path is empty. */
 
     /* The rest starts as 0. */
     _Atomic uint64_t loads;

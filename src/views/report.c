@@ -3,6 +3,7 @@
 #include "query/events.h"
 #include "query/moment.h"
 #include "views/core.h"
+#include "views/deadlocks.h"
 #include "views/jvm/spec.h"
 #include "views/sites.h"
 
@@ -28,12 +29,14 @@ struct facts {
     struct report *report;
     const char *jvm;
     struct map warned;
+    bool has_deadlocks;
 };
 
 static bool take_fact(void *context, struct event *event, struct error *err) {
     (void)err;
     struct facts *facts = context;
     struct arena *arena = &facts->report->arena;
+    facts->has_deadlocks |= strcmp(event->value.type->name, "ijen.Deadlock") == 0;
     const char *metric = event_text(event, "metric");
     if (metric && strcmp(metric, "warning") == 0) {
         uint32_t text = event_name(event, "text");
@@ -58,12 +61,15 @@ static bool take_fact(void *context, struct event *event, struct error *err) {
     return true;
 }
 
-static bool add_heading(struct query *query, struct report *report, struct error *err) {
-    static const char *const TYPES[] = {"jdk.JVMInformation", "ijen.QualityNote", NULL};
+static bool add_heading(struct query *query, struct report *report, bool *has_deadlocks,
+                        struct error *err) {
+    static const char *const TYPES[] = {"jdk.JVMInformation", "ijen.Deadlock", "ijen.QualityNote",
+                                        NULL};
     struct facts facts = {report};
     struct event_request request = {TYPES, take_fact, &facts, .ignores_selection = true};
     bool ok = query_events(query, &request, err);
     map_free(&facts.warned);
+    *has_deadlocks = facts.has_deadlocks;
     if (facts.jvm)
         ARRAY_PUSH(report->heading, facts.jvm);
     if (query->recording->start_ns != 0 && query->recording->end_ns == query->recording->start_ns)
@@ -139,8 +145,25 @@ static bool add_selected(struct query *query, struct report *report, struct erro
     return add_every_profile(query, report, err);
 }
 
+/* Nothing else in a report matters as much, so they go first. */
+static bool add_deadlocks(struct query *query, struct report *report, struct error *err) {
+    size_t count = report->sections.count;
+    if (!add_section(query, report, &view_deadlocks, "", err))
+        return false;
+    if (report->sections.count > count) {
+        struct report_section *sections = report->sections.items;
+        struct report_section deadlocks = sections[count];
+        deadlocks.rows = FIRST_ROWS;
+        memmove(sections + 1, sections, count * sizeof *sections);
+        sections[0] = deadlocks;
+    }
+    return true;
+}
+
 bool report_build(struct query *query, struct report *report, struct error *err) {
-    if (!add_heading(query, report, err) || !add_selected(query, report, err))
+    bool has_deadlocks = false;
+    if (!add_heading(query, report, &has_deadlocks, err) || !add_selected(query, report, err) ||
+        (has_deadlocks && !add_deadlocks(query, report, err)))
         return false;
     bool has_samples = report->sections.count > 0;
     if (!has_samples)

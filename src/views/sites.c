@@ -8,7 +8,7 @@
 
 enum { MAX_SUMS = 4 };
 
-enum source { SUM_WEIGHT, SUM_COUNT, SUM_AMOUNT, SUM_UNFREED, SUM_NOT_RECORDED };
+enum source { SUM_WEIGHT, SUM_COUNT, SUM_AMOUNT, SUM_UNFREED, SUM_HOLDER_SITE };
 
 /* A view's `details`. Its columns are the profile's keys, the site, then the sums. */
 struct layout {
@@ -24,6 +24,7 @@ struct layout {
 struct group_key {
     uint32_t keys[SAMPLE_MAX_KEYS];
     uint32_t site;
+    uint32_t holder_site;
 };
 
 struct group {
@@ -34,6 +35,7 @@ struct group {
 struct tally {
     const struct model *model;
     const struct sample_totals *totals;
+    bool splits_by_holder;
     struct site_finder sites;
     struct names keys; /* A key's number is its group's index, plus 1. */
     ARRAY(struct group) groups;
@@ -47,6 +49,8 @@ static void take(void *context, const struct sample *sample) {
         stack = site_without_constructors(tally->model, stack,
                                           names_text(&tally->model->names, sample->keys[0]));
     struct group_key key = {.site = site_of(&tally->sites, tally->model, stack)};
+    if (tally->splits_by_holder)
+        key.holder_site = site_of(&tally->sites, tally->model, sample->holder_stack);
     memcpy(key.keys, sample->keys, sizeof key.keys);
     uint32_t number = names_intern(&tally->keys, (struct bytes){(const uint8_t *)&key, sizeof key});
     ARRAY_EXTEND(tally->groups, number);
@@ -57,13 +61,19 @@ static void take(void *context, const struct sample *sample) {
     group->sums[SUM_AMOUNT] += sample->amount;
 }
 
+static struct cell site_cell(const struct tally *tally, uint32_t site) {
+    return cell_text(site ? model_method(tally->model, site)->label : NULL);
+}
+
 static struct cell sum_cell(const struct tally *tally, const struct group *group,
                             enum source source) {
     if (source == SUM_UNFREED)
         return cell_number(unfreed_at(&tally->unfreed, group->key.site));
     if (source == SUM_AMOUNT) /* Objects are estimates, with fractions that mean nothing. */
         return cell_number(round(group->sums[source]));
-    return source == SUM_NOT_RECORDED ? cell_null() : cell_number(group->sums[source]);
+    if (source == SUM_HOLDER_SITE)
+        return site_cell(tally, group->key.holder_site);
+    return cell_number(group->sums[source]);
 }
 
 /* Returns the name of the weight's column. */
@@ -94,8 +104,7 @@ static void fill(struct table *table, const struct layout *layout, const struct 
         struct cell *cell = table_add_row(table);
         for (size_t i = 0; i < SAMPLE_MAX_KEYS && profile->keys[i]; i++)
             *cell++ = cell_text(names_text(&tally->model->names, group->key.keys[i]));
-        *cell++ =
-            cell_text(group->key.site ? model_method(tally->model, group->key.site)->label : NULL);
+        *cell++ = site_cell(tally, group->key.site);
         for (size_t i = 0; i < MAX_SUMS && layout->sums[i].name; i++)
             *cell++ = sum_cell(tally, group, layout->sums[i].source);
     }
@@ -113,7 +122,7 @@ static bool build(const struct view_request *request, struct table *table, struc
         return error_set(err, ERR_USAGE, "`view %s` shows the profile %s; `view sites` shows any",
                          request->view->name, layout->profile);
     struct sample_totals totals;
-    struct tally tally = {&query->model, &totals};
+    struct tally tally = {&query->model, &totals, request->view == &view_locks};
     struct sample_request samples = {query->selection.event ? NULL : layout->profile, 0, take,
                                      &tally};
     bool ok = query_samples(query, &samples, &totals, err);
@@ -158,9 +167,9 @@ const struct view view_nativemem = {
                            "The recording has no native allocations."}};
 
 const struct view view_locks = {
-    "locks", "waits for locks, by class and site", build,
+    "locks", "waits for locks, by class, site and holder", build,
     &(const struct layout){"lock",
-                           {{"holder_site", SUM_NOT_RECORDED, COLUMN_NAME},
+                           {{"holder_site", SUM_HOLDER_SITE, COLUMN_NAME},
                             {"waits", SUM_COUNT, COLUMN_COUNT},
                             {"wait_ns", SUM_WEIGHT}},
                            "The recording has no waits for locks."}};

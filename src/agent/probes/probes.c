@@ -5,6 +5,7 @@
 #include "agent/probes/loops.h"
 #include "agent/probes/supertypes.h"
 #include "agent/probes/transform.h"
+#include "agent/vm/natives.h"
 #include "agent/vm/precision.h"
 #include "agent/vm/vm.h"
 #include "agent/vm/world.h"
@@ -68,7 +69,7 @@ jclass probes_hook_class(const struct probe_set *set, struct error *err) {
     bool ready = class && (has_hook(jni, probes.gate, &(struct hook_call){"isOpen", "()Z"}) ||
                            refused(jni, set, "its gate", err));
     if (ready && set->natives.count > 0 &&
-        (*jni)->RegisterNatives(jni, class, set->natives.items, (jint)set->natives.count) != JNI_OK)
+        !natives_bind(class, set->natives.items, set->natives.count))
         ready = refused(jni, set, "its native methods", err);
     for (size_t i = 0; ready && i < set->rows.count; i++) {
         const struct method_hooks *hooks = &set->rows.items[i].hooks;

@@ -1,0 +1,94 @@
+#include "agent/sources/lock/hooks.h"
+#include "agent/sources/lock/lock_class.h"
+#include "agent/vm/natives.h"
+#include "agent/vm/vm.h"
+#include "agent/vm/world.h"
+#include "os/clock.h"
+
+#include <dlfcn.h>
+
+typedef void JNICALL park_function(JNIEnv *jni, jobject unsafe, jboolean is_absolute, jlong time);
+typedef void JNICALL unpark_function(JNIEnv *jni, jobject unsafe, jobject thread);
+
+#define PARK_SIGNATURE "(ZJ)V"
+#define UNPARK_SIGNATURE "(Ljava/lang/Object;)V"
+
+/* They are bound once: each binding leaves a dead stub in the code cache (JDK-8369219). */
+static park_function *real_park;
+static unpark_function *real_unpark;
+static bool is_bound;
+
+/* Its address, which is only compared. A collection at worst makes one wait count as two. */
+static uintptr_t queue_head_of(JNIEnv *jni, jobject lock, const struct lock_class *class) {
+    jobject head = class->queue_head ? (*jni)->GetObjectField(jni, lock, class->queue_head) : NULL;
+    return head ? peek_word((uintptr_t)head) : 0;
+}
+
+/* Returns the lock, if a wait for one has begun. */
+static NOINLINE jobject begin_wait(JNIEnv *jni, bool is_timed, const struct lock_class **class) {
+    jthread thread = NULL;
+    (*vm_jvmti())->GetCurrentThread(vm_jvmti(), &thread);
+    jobject lock = thread ? lock_class_blocker(jni, thread, class) : NULL;
+    if (!lock)
+        return NULL;
+    struct wait wait = {LOCK_PARK, (*class)->name, .since_ns = clock_now_ns(),
+                        .is_timed = is_timed};
+    wait.lock = lock_class_identify(lock);
+    wait.queue_head = queue_head_of(jni, lock, *class);
+    return waits_begin(&wait) ? lock : NULL;
+}
+
+static NOINLINE void park_on(JNIEnv *jni, jobject unsafe, jboolean is_absolute, jlong time) {
+    const struct lock_class *class;
+    jobject lock = begin_wait(jni, time != 0, &class);
+    real_park(jni, unsafe, is_absolute, time);
+    if (lock && waits_are_recorded)
+        waits_end(LOCK_PARK, queue_head_of(jni, lock, class));
+}
+
+static void JNICALL on_park(JNIEnv *jni, jobject unsafe, jboolean is_absolute, jlong time) {
+    (waits_are_recorded ? park_on : real_park)(jni, unsafe, is_absolute, time);
+}
+
+static void JNICALL on_unpark(JNIEnv *jni, jobject unsafe, jobject thread) {
+    if (thread && atomic_load_explicit(&waits_under_way[LOCK_PARK], memory_order_relaxed))
+        waits_release_parked(world_thread_id(jni, thread));
+    real_unpark(jni, unsafe, thread);
+}
+
+/* A native method's function follows its Method (oops/method.hpp). It may be another agent's. */
+static void *function_of(JNIEnv *jni, jclass class, const char *name, const char *signature) {
+    jmethodID id = (*jni)->GetMethodID(jni, class, name, signature);
+    (*jni)->ExceptionClear(jni);
+    uintptr_t method = id ? peek_word((uintptr_t)id) : 0;
+    void *function = (void *)peek_word(method + vmstructs_size_of(vm_structs(), "Method"));
+    Dl_info unused;
+    return method && dladdr(function, &unused) ? function : NULL;
+}
+
+static bool rebind(JNIEnv *jni, jclass unsafe, struct error *err) {
+    static const JNINativeMethod HOOKS[] = {{"park", PARK_SIGNATURE, (void *)on_park},
+                                            {"unpark", UNPARK_SIGNATURE, (void *)on_unpark}};
+    park_function *park = (park_function *)function_of(jni, unsafe, "park", PARK_SIGNATURE);
+    if (is_bound)
+        return park == on_park ||
+               error_set(err, ERR_UNSUPPORTED, "another agent has taken Unsafe.park over");
+    real_park = park;
+    real_unpark = (unpark_function *)function_of(jni, unsafe, "unpark", UNPARK_SIGNATURE);
+    is_bound = real_park && real_unpark && natives_bind(unsafe, HOOKS, COUNT_OF(HOOKS));
+    return is_bound ||
+           error_set(err, ERR_UNSUPPORTED, "Unsafe.park cannot be followed in this JVM");
+}
+
+bool parks_begin(struct error *err) {
+    JNIEnv *jni = vm_jni();
+    jclass unsafe = (*jni)->FindClass(jni, "jdk/internal/misc/Unsafe");
+    (*jni)->ExceptionClear(jni);
+    if (!unsafe)
+        unsafe = (*jni)->FindClass(jni, "sun/misc/Unsafe");
+    (*jni)->ExceptionClear(jni);
+    bool ok = unsafe ? rebind(jni, unsafe, err)
+                     : error_set(err, ERR_UNSUPPORTED, "this JVM has no class Unsafe");
+    (*jni)->DeleteLocalRef(jni, unsafe);
+    return ok;
+}
