@@ -121,21 +121,12 @@ static enum walk_end skip_to(struct walker *walker, const char *marker, struct p
     return walker_move(walker, at, arrival);
 }
 
-static struct position anchored_position(const struct hotspot_layout *vm, uintptr_t anchor) {
-    struct position at = {peek_word(anchor + vm->anchor_pc.offset),
-                          peek_word(anchor + vm->anchor_sp.offset),
-                          peek_word(anchor + vm->anchor_fp.offset)};
-    if (at.sp && !at.pc)
-        at.pc = peek_word(at.sp - sizeof(void *));
-    return at;
-}
-
 /* When frames on the way cannot be read, the JVM may still know where the Java frames resume. */
 static enum walk_end recover_at_anchor(struct walker *walker, enum walk_end failure) {
     const struct hotspot_layout *vm = walker->vm;
     if (!walker->anchor)
         return failure;
-    struct position at = anchored_position(vm, walker->anchor);
+    struct position at = walker_anchored_position(vm, walker->anchor);
     if (!at.sp || !code_cache_heap_of(vm, at.pc))
         return failure;
     return skip_to(walker, "[unreadable frames]", at, FROM_ANCHOR);
@@ -276,7 +267,7 @@ void walk_java_stack(const struct walk_world *world, struct walk_thread thread,
                      struct stack *stack) {
     struct position at = {0};
     if (thread.java_thread)
-        at = anchored_position(&world->vm, thread.java_thread + world->vm.thread_anchor.offset);
+        at = walker_anchored_position(&world->vm, thread.java_thread + world->vm.thread_anchor.offset);
     if (at.sp)
         walk(world, at, FROM_ANCHOR, NULL, thread, stack);
     else

@@ -67,6 +67,15 @@ SIGNAL_SAFE static inline bool walker_in_interpreter(const struct hotspot_layout
     return pc - vm->interpreter_start < vm->interpreter_end - vm->interpreter_start;
 }
 
+SIGNAL_SAFE static inline struct position walker_anchored_position(const struct hotspot_layout *vm, uintptr_t anchor) {
+    struct position at = {peek_word(anchor + vm->anchor_pc.offset),
+                          peek_word(anchor + vm->anchor_sp.offset),
+                          peek_word(anchor + vm->anchor_fp.offset)};
+    if (at.sp && !at.pc)
+        at.pc = peek_word(at.sp - sizeof(void *));
+    return at;
+}
+
 SIGNAL_SAFE static inline void walker_add(struct walker *walker, uint32_t site) {
     walker->stack->ids[walker->stack->count++] = site;
 }

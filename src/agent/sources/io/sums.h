@@ -1,0 +1,56 @@
+/* From sums of calls to events, within the source's share of the file.
+ *
+ * Thinning by weight would lose the count of calls that are many but quick, or rare. So the file is
+ * kept small by summing more: first over threads, of which one, drawn by its time, stands for all;
+ * then over as much as ten seconds. Only what still does not fit is thinned.
+ *
+ * The recorder's thread only, except where noted. */
+#ifndef IJEN_AGENT_SOURCES_IO_SUMS_H
+#define IJEN_AGENT_SOURCES_IO_SUMS_H
+
+#include "agent/sources/io/call.h"
+#include "agent/sources/source.h"
+
+struct io_sums {
+    int64_t first_ns; /* 0 when it is empty. */
+    int64_t ops;
+    int64_t bytes;
+    int64_t time_ns;
+};
+
+SIGNAL_SAFE static inline void io_sums_add(struct io_sums *to, const struct io_sums *more) {
+    to->first_ns = to->first_ns && to->first_ns < more->first_ns ? to->first_ns : more->first_ns;
+    to->ops += more->ops;
+    to->bytes += more->bytes;
+    to->time_ns += more->time_ns;
+}
+
+struct io_origin {
+    struct kept_stack *stack;
+    struct thread_record *thread;
+    uint64_t context;
+    uint32_t target; /* 0 for I/O that is not the application's, or that --filter leaves out. */
+    enum io_op op;
+};
+
+/* The session thread's. */
+MUST_CHECK bool sums_create(const struct source_run *run, struct error *err);
+void sums_destroy(void);
+size_t sums_memory_bytes(void);
+
+/* Any thread. */
+void sums_note_thread(const struct thread_record *thread, bool has_ended);
+
+/* The caller releases its stack. */
+struct io_origin sums_origin(struct sink *sink, const struct sample *sample, uint32_t target,
+                             enum io_op op);
+
+/* An origin that is kept must pass through this at the end of each flush. */
+void sums_forget_ended_thread(struct io_origin *origin);
+
+void sums_add(struct sink *sink, const struct io_origin *origin, const struct io_sums *sums);
+void sums_write_single(struct sink *sink, const struct io_origin *origin,
+                       const struct io_sums *sums);
+void sums_flush(struct sink *sink, enum flush_kind kind);
+
+#endif
