@@ -1,0 +1,119 @@
+/* I/O as a native transport does it, and the things that a hook must not disturb. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <jni.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+JNIEXPORT jint Java_Io_scatter(JNIEnv *jni, jclass class, jstring path, jint count);
+JNIEXPORT jstring Java_Io_misbehave(JNIEnv *jni, jclass class, jstring path);
+
+enum { WRITES = 20000, SIGNALS = 500 };
+
+static int file;
+
+static void open_file(JNIEnv *jni, jstring path) {
+    const char *name = (*jni)->GetStringUTFChars(jni, path, NULL);
+    file = open(name, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    (*jni)->ReleaseStringUTFChars(jni, path, name);
+}
+
+jint Java_Io_scatter(JNIEnv *jni, jclass class, jstring path, jint count) {
+    (void)class;
+    open_file(jni, path);
+    struct iovec parts[] = {{"head", 4}, {"body", 4}};
+    ssize_t total = 0;
+    while (count-- > 0)
+        total += writev(file, parts, 2);
+    close(file);
+    return (jint)total;
+}
+
+static int keeps_errno(void) {
+    char byte;
+    errno = EDOM;
+    return write(file, "x", 1) == 1 && errno == EDOM && read(file, &byte, 1) < 0 && errno == EBADF;
+}
+
+static void *read_for_ever(void *fd) {
+    char byte;
+    return read(*(int *)fd, &byte, 1) < 0 ? NULL : fd;
+}
+
+static int can_be_cancelled(void) {
+    int ends[2];
+    pthread_t thread;
+    void *result = NULL;
+    if (pipe(ends) != 0 || pthread_create(&thread, NULL, read_for_ever, ends) != 0)
+        return 0;
+    usleep(10000);
+    pthread_cancel(thread);
+    pthread_join(thread, &result);
+    return result == PTHREAD_CANCELED;
+}
+
+static void write_a_byte(int number) {
+    (void)number;
+    int saved_errno = errno;
+    if (write(file, "s", 1) != 1)
+        _exit(3);
+    errno = saved_errno;
+}
+
+static void *interrupt(void *thread) {
+    for (int i = 0; i < SIGNALS; i++) {
+        pthread_kill(*(pthread_t *)thread, SIGURG);
+        usleep(10);
+    }
+    return NULL;
+}
+
+static int writes_in_handlers(void) {
+    pthread_t self = pthread_self();
+    pthread_t other;
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = write_a_byte, .sa_flags = SA_RESTART}, NULL);
+    if (pthread_create(&other, NULL, interrupt, &self) != 0)
+        return 0;
+    for (int i = 0; i < WRITES; i++)
+        write_a_byte(0);
+    return pthread_join(other, NULL) == 0;
+}
+
+/* The child puts something else under the file's number, in memory that it may share. */
+static int has_children(void) {
+    int null = open("/dev/null", O_WRONLY);
+    int failures = 0;
+    for (int shares = 0; shares < 2; shares++) {
+        /* NOLINTBEGIN(clang-analyzer-*): the JDK does this much in its vfork child too. */
+        pid_t child = shares ? vfork() : fork();
+        if (child == 0)
+            _exit(dup2(null, file) < 0 || write(file, "child", 5) != 5);
+        /* NOLINTEND(clang-analyzer-*) */
+        int status = 1;
+        failures += waitpid(child, &status, 0) != child || status != 0 || write(file, "p", 1) != 1;
+    }
+    return failures == 0;
+}
+
+/* Both go by who calls them. */
+static int keeps_its_place_for_the_linker(void) {
+    void *neighbour = dlopen("$ORIGIN/libcrossing.so", RTLD_LAZY);
+    return neighbour && !dlsym(neighbour, "absent") && dlerror() && dlclose(neighbour) == 0 &&
+           dlsym(RTLD_DEFAULT, "Java_Io_scatter");
+}
+
+jstring Java_Io_misbehave(JNIEnv *jni, jclass class, jstring path) {
+    (void)class;
+    open_file(jni, path);
+    char faults[128];
+    snprintf(faults, sizeof faults, "%s%s%s%s%s", keeps_errno() ? "" : " errno",
+             can_be_cancelled() ? "" : " cancel", writes_in_handlers() ? "" : " signals",
+             has_children() ? "" : " children", keeps_its_place_for_the_linker() ? "" : " linker");
+    close(file);
+    return (*jni)->NewStringUTF(jni, faults);
+}
