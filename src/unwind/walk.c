@@ -267,7 +267,8 @@ void walk_java_stack(const struct walk_world *world, struct walk_thread thread,
                      struct stack *stack) {
     struct position at = {0};
     if (thread.java_thread)
-        at = walker_anchored_position(&world->vm, thread.java_thread + world->vm.thread_anchor.offset);
+        at = walker_anchored_position(&world->vm,
+                                      thread.java_thread + world->vm.thread_anchor.offset);
     if (at.sp)
         walk(world, at, FROM_ANCHOR, NULL, thread, stack);
     else

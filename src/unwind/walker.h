@@ -67,7 +67,8 @@ SIGNAL_SAFE static inline bool walker_in_interpreter(const struct hotspot_layout
     return pc - vm->interpreter_start < vm->interpreter_end - vm->interpreter_start;
 }
 
-SIGNAL_SAFE static inline struct position walker_anchored_position(const struct hotspot_layout *vm, uintptr_t anchor) {
+SIGNAL_SAFE static inline struct position walker_anchored_position(const struct hotspot_layout *vm,
+                                                                   uintptr_t anchor) {
     struct position at = {peek_word(anchor + vm->anchor_pc.offset),
                           peek_word(anchor + vm->anchor_sp.offset),
                           peek_word(anchor + vm->anchor_fp.offset)};

@@ -66,15 +66,17 @@ def test_every_kind_of_call_after_an_attach(ijen, jdk, start_jvm, tmp_path):
 
 
 def test_from_launch_beside_the_jdks_recorder(ijen, any_jdk, start_jvm):
-    jvm = launch(ijen, start_jvm, any_jdk, "-XX:StartFlightRecording=filename=theirs.jfr")
+    jvm = launch(ijen, start_jvm, any_jdk, "-XX:StartFlightRecording=filename=theirs.jfr",
+                 "-Dsun.net.inetaddr.ttl=0")
     truth = run_part(jvm, "everything")
     rows = finish(ijen, jvm)
     assert_everything_matches(rows, truth)
     assert not [target for _, _, target in rows if target.endswith(".jfr")]
 
     path = jvm.cwd / "run.jfr"
-    slow = subprocess.run([machine.require_jdk(21).jfr, "print", "--events", "ijen.IoOperation",
-                           path], capture_output=True, text=True, check=True).stdout
+    slow = subprocess.run([machine.require_jdk(21).jfr, "print", "--stack-depth", "30",
+                           "--events", "ijen.IoOperation", path],
+                          capture_output=True, text=True, check=True).stdout
     assert slow.count("Io.blocking(") >= 8
     assert "Io.blocking" in ijen("report", path).stdout
 

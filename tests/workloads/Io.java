@@ -30,7 +30,8 @@ public class Io {
         return new File(name).getCanonicalPath();
     }
 
-    private static void note(String site, String op, String target, long ops, long bytes, long start) {
+    private static void note(
+        String site, String op, String target, long ops, long bytes, long start) {
         long time = System.nanoTime() - start;
         long[] sums = TRUTH.computeIfAbsent(site + " " + op + " " + target, key -> new long[3]);
         sums[0] += ops;
@@ -71,13 +72,11 @@ public class Io {
     }
 
     private static void flood(int count) throws IOException {
-        for (int i = 0; i < count; i++)
-            early.write(1);
+        for (int i = 0; i < count; i++) early.write(1);
     }
 
     private static void trickle(int count) throws IOException {
-        for (int i = 0; i < count; i++)
-            early.write(2);
+        for (int i = 0; i < count; i++) early.write(2);
     }
 
     private static void floodAndTrickle() throws IOException {
@@ -224,25 +223,25 @@ public class Io {
 
     private static void run(String part) throws Exception {
         switch (part) {
-        case "everything":
-            everything();
-            break;
-        case "crowd":
-            clients();
-            manyFiles();
-            break;
-        case "misbehave":
-            System.loadLibrary("rawio");
-            System.out.println("faults:" + misbehave(path("native")));
-            new ProcessBuilder("true").start().waitFor();
-            reuse();
-            break;
-        case "block":
-            daemon(Io::stuck);
-            break;
-        default:
-            earlySocket.getOutputStream().write('e');
-            System.out.println("echo " + ECHOES.take());
+            case "everything":
+                everything();
+                break;
+            case "crowd":
+                clients();
+                manyFiles();
+                break;
+            case "misbehave":
+                System.loadLibrary("rawio");
+                System.out.println("faults:" + misbehave(path("native")));
+                new ProcessBuilder("true").start().waitFor();
+                reuse();
+                break;
+            case "block":
+                daemon(Io::stuck);
+                break;
+            default:
+                earlySocket.getOutputStream().write('e');
+                System.out.println("echo " + ECHOES.take());
         }
     }
 
@@ -257,8 +256,9 @@ public class Io {
         for (String part; (part = input.readLine()) != null && !part.equals("quit");) {
             TRUTH.clear();
             run(part);
-            TRUTH.forEach((key, sums)
-                              -> System.out.printf("truth %s %d %d %d%n", key, sums[0], sums[1], sums[2]));
+            TRUTH.forEach(
+                (key, sums)
+                    -> System.out.printf("truth %s %d %d %d%n", key, sums[0], sums[1], sums[2]));
             System.out.println("done");
         }
     }

@@ -238,7 +238,7 @@ bool sink_wants_thread(struct sink *sink, struct thread_record *thread) {
     return !filter[0] || !thread || constants_thread_matches(&sink->constants, thread, filter);
 }
 
-static bool wants_event(struct sink *sink, const struct emission *event) {
+bool sink_wants_event(struct sink *sink, const struct emission *event) {
     const char *filter = sink->options.plan->filter;
     if (!event->virtual_thread.id)
         return sink_wants_thread(sink, event->thread);
@@ -251,7 +251,7 @@ struct kept_stack *sink_keep_stack(struct sink *sink, const struct sample *sampl
 }
 
 void sink_write(struct sink *sink, const struct emission *event, struct kept_stack *stack) {
-    if (!wants_event(sink, event))
+    if (!sink_wants_event(sink, event))
         return;
     if (event->merges && sink->merging.count == MERGING_MAX_SUMS)
         write_sums(sink);
@@ -260,7 +260,7 @@ void sink_write(struct sink *sink, const struct emission *event, struct kept_sta
 }
 
 void sink_write_sample(struct sink *sink, const struct sample *sample) {
-    if (!wants_event(sink, &sample->event))
+    if (!sink_wants_event(sink, &sample->event))
         return;
     struct kept_stack *kept = sample->event.merges ? sink_keep_stack(sink, sample) : NULL;
     if (kept) {

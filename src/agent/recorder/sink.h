@@ -19,6 +19,7 @@ void sink_write(struct sink *sink, const struct emission *event, struct kept_sta
 
 /* Whether --filter lets the thread's events through. */
 bool sink_wants_thread(struct sink *sink, struct thread_record *thread);
+bool sink_wants_event(struct sink *sink, const struct emission *event);
 
 /* For a source that keeps its own budget: whether the chunk has the stack already, and the bytes
  * that all events have taken so far, with their new constants. */

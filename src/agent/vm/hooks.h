@@ -13,6 +13,12 @@
 
 #include "symbols/imports.h"
 
+/* A shorter way. The first declares real_NAME, and begins the definition of on_NAME. */
+#define HOOK(result, name, parameters)                                                             \
+    static result(*real_##name) parameters;                                                        \
+    static result on_##name parameters
+#define HOOKED(symbol, name, ...) IMPORT(symbol, real_##name, on_##name, __VA_ARGS__)
+
 /* Redirects the table's functions in every library, and until the recording ends in those that are
  * loaded later: after their constructors, and before dlsym gives out any of their functions. */
 void hooks_install(struct imports *table);

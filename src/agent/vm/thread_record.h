@@ -19,6 +19,7 @@ struct thread_record {
     /* Its JavaThread while it may run Java code, or 0. Another thread reads it only with peek. */
     _Atomic uintptr_t vm_thread;
 
+    atomic_bool has_ended;  /* Whoever keeps the record must let go of it at the next flush. */
     bool is_own;            /* The profiler's. */
     _Atomic uint32_t pokes; /* A bit for each reason (sources/poke.h). */
 

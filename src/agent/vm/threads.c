@@ -78,6 +78,7 @@ static void end(struct thread_record *thread) {
     if (thread->state == LIVE)
         registry.observer.on_gone(registry.observer.context, thread);
     thread->state = ENDED;
+    thread->has_ended = true;
     thread->ended_at_flush = registry.flushes;
     registry.alive--;
 }

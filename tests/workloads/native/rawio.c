@@ -76,7 +76,8 @@ static void *interrupt(void *thread) {
 static int writes_in_handlers(void) {
     pthread_t self = pthread_self();
     pthread_t other;
-    sigaction(SIGURG, &(struct sigaction){.sa_handler = write_a_byte, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = write_a_byte, .sa_flags = SA_RESTART},
+              NULL);
     if (pthread_create(&other, NULL, interrupt, &self) != 0)
         return 0;
     for (int i = 0; i < WRITES; i++)

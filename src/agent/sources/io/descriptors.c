@@ -15,7 +15,7 @@ enum { MAX_DESCRIPTORS = 1 << 20, LINK_BYTES = 64, PAGE_BYTES = 4096 };
 static struct table {
     _Atomic uint8_t is_listened_on[UINT16_MAX + 1];
     _Atomic struct descriptor entries[MAX_DESCRIPTORS];
-} *_Atomic table;
+} * _Atomic table;
 
 static _Atomic uint16_t age_mark;
 static _Atomic uint32_t claims;
@@ -183,8 +183,9 @@ void descriptors_age(void) {
 
 bool descriptors_reset(struct error *err) {
     /* Fresh pages in the same place, since a hook may be reading the old ones. */
-    void *memory = mmap(table, sizeof *table, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (table ? MAP_FIXED : 0), -1, 0);
+    void *memory =
+        mmap(table, sizeof *table, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (table ? MAP_FIXED : 0), -1, 0);
     if (memory == MAP_FAILED)
         return error_errno(err, "no memory for the table of descriptors");
     madvise(memory, sizeof *table, MADV_NOHUGEPAGE);

@@ -1,5 +1,5 @@
-/* What each open descriptor leads to. The kernel is asked at the first use, after the descriptor was
- * closed, and every few seconds, which also covers renames and a close that no hook saw.
+/* What each open descriptor leads to. The kernel is asked at the first use, after the descriptor
+ * was closed, and every few seconds, which also covers renames and a close that no hook saw.
  *
  * The table is never freed, so all that is signal-safe here works outside the gate too. */
 #ifndef IJEN_AGENT_SOURCES_IO_DESCRIPTORS_H

@@ -4,18 +4,12 @@
 #include "agent/sources/io/call.h"
 #include "agent/vm/hooks.h"
 #include "agent/vm/vm.h"
-#include "os/clock.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/uio.h>
-
-/* Declares real_NAME, and begins the definition of on_NAME. */
-#define HOOK(result, name, parameters)                                                             \
-    static result(*real_##name) parameters;                                                        \
-    static result on_##name parameters
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): they are lists. */
 #define STREAM_HOOK(name, op, parameters, arguments)                                               \
@@ -161,7 +155,8 @@ HOOK(ssize_t, sendfile, (int to, int from, off_t *at, size_t size)) {
     return end_transfer(&call, from, real_sendfile(to, from, at, size));
 }
 
-HOOK(ssize_t, splice, (int from, off_t *from_at, int to, off_t *to_at, size_t size, unsigned flags)) {
+HOOK(ssize_t, splice,
+     (int from, off_t *from_at, int to, off_t *to_at, size_t size, unsigned flags)) {
     struct io_call call = io_call_begin(to, IO_WRITE);
     return end_transfer(&call, from, real_splice(from, from_at, to, to_at, size, flags));
 }
@@ -312,26 +307,25 @@ HOOK(int, listen, (int fd, int backlog)) {
 }
 
 /* On 64-bit Linux, NAME64 is another name of NAME. */
-#define ROW(symbol, name, ...) IMPORT(symbol, real_##name, on_##name, __VA_ARGS__)
-
 static struct imports operations = {LIST(
-    const struct import, ROW("read", read), ROW("__read_chk", read_chk), ROW("pread", pread),
-    ROW("pread64", pread), ROW("__pread_chk", pread_chk), ROW("__pread64_chk", pread_chk),
-    ROW("readv", readv), ROW("preadv", preadv), ROW("preadv64", preadv), ROW("write", write),
-    ROW("pwrite", pwrite), ROW("pwrite64", pwrite), ROW("writev", writev), ROW("pwritev", pwritev),
-    ROW("pwritev64", pwritev), ROW("recv", recv), ROW("__recv_chk", recv_chk),
-    ROW("recvfrom", recvfrom), ROW("recvmsg", recvmsg), ROW("recvmmsg", recvmmsg),
-    ROW("send", send), ROW("sendto", sendto), ROW("sendmsg", sendmsg), ROW("sendmmsg", sendmmsg),
-    ROW("sendfile", sendfile), ROW("sendfile64", sendfile), ROW("splice", splice),
-    ROW("copy_file_range", copy_file_range, .kept_by = "libnio.so"), ROW("fsync", fsync),
-    ROW("fdatasync", fdatasync), ROW("msync", msync), ROW("poll", poll),
-    ROW("__poll_chk", poll_chk), ROW("ppoll", ppoll), ROW("getaddrinfo", getaddrinfo),
-    ROW("getnameinfo", getnameinfo))};
+    const struct import, HOOKED("read", read), HOOKED("__read_chk", read_chk),
+    HOOKED("pread", pread), HOOKED("pread64", pread), HOOKED("__pread_chk", pread_chk),
+    HOOKED("__pread64_chk", pread_chk), HOOKED("readv", readv), HOOKED("preadv", preadv),
+    HOOKED("preadv64", preadv), HOOKED("write", write), HOOKED("pwrite", pwrite),
+    HOOKED("pwrite64", pwrite), HOOKED("writev", writev), HOOKED("pwritev", pwritev),
+    HOOKED("pwritev64", pwritev), HOOKED("recv", recv), HOOKED("__recv_chk", recv_chk),
+    HOOKED("recvfrom", recvfrom), HOOKED("recvmsg", recvmsg), HOOKED("recvmmsg", recvmmsg),
+    HOOKED("send", send), HOOKED("sendto", sendto), HOOKED("sendmsg", sendmsg),
+    HOOKED("sendmmsg", sendmmsg), HOOKED("sendfile", sendfile), HOOKED("sendfile64", sendfile),
+    HOOKED("splice", splice), HOOKED("copy_file_range", copy_file_range, .kept_by = "libnio.so"),
+    HOOKED("fsync", fsync), HOOKED("fdatasync", fdatasync), HOOKED("msync", msync),
+    HOOKED("poll", poll), HOOKED("__poll_chk", poll_chk), HOOKED("ppoll", ppoll),
+    HOOKED("getaddrinfo", getaddrinfo), HOOKED("getnameinfo", getnameinfo))};
 
 /* JDK 8's libnet has the JVM do some of these. */
-static struct imports changes = {LIST(const struct import, ROW("close", close),
-                                      ROW("fclose", fclose), ROW("dup2", dup2), ROW("dup3", dup3),
-                                      ROW("connect", connect), ROW("listen", listen))};
+static struct imports changes = {LIST(
+    const struct import, HOOKED("close", close), HOOKED("fclose", fclose), HOOKED("dup2", dup2),
+    HOOKED("dup3", dup3), HOOKED("connect", connect), HOOKED("listen", listen))};
 
 void io_hooks_install(void) {
     /* What the JVM reads and writes is its own: JFR's files, logs, the attach socket. */

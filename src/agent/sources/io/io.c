@@ -26,15 +26,6 @@ static bool start(const struct source_run *run, struct error *err) {
     return false;
 }
 
-static void on_thread_found(struct thread_record *thread, int64_t unseen_cpu_ns) {
-    (void)unseen_cpu_ns;
-    sums_note_thread(thread, false);
-}
-
-static void on_thread_gone(struct thread_record *thread) {
-    sums_note_thread(thread, true);
-}
-
 static bool begin(const struct source_run *run, struct error *err) {
     (void)run;
     (void)err;
@@ -67,8 +58,6 @@ const struct source SOURCE_IO = {
     .id = SOURCE_ID_IO,
     .needs_walker = true,
     .start = start,
-    .on_thread_found = on_thread_found,
-    .on_thread_gone = on_thread_gone,
     .begin = begin,
     .on_sample = tally_on_sample,
     .on_flush = on_flush,

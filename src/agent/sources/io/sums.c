@@ -1,6 +1,5 @@
 #include "agent/sources/io/sums.h"
 
-#include "agent/vm/threads.h"
 #include "base/map.h"
 #include "os/clock.h"
 
@@ -34,8 +33,7 @@ static struct held {
     uint64_t draws;
     uint32_t chunk;
     uint16_t written_stacks[STACK_MARKS]; /* Some bits of their hashes. */
-    atomic_bool has_ended[THREADS_MAX];
-    struct map by_key; /* To an index, plus 1. */
+    struct map by_key;                    /* To an index, plus 1. */
     size_t count;
     struct group groups[MAX_GROUPS]; /* The oldest first. */
 } * held;
@@ -67,22 +65,15 @@ static bool is_recorders(const struct sample *sample) {
 
 struct io_origin sums_origin(struct sink *sink, const struct sample *sample, uint32_t target,
                              enum io_op op) {
-    if (!sink_wants_thread(sink, sample->event.thread) || is_recorders(sample))
+    if (!sink_wants_event(sink, &sample->event) || is_recorders(sample))
         return (struct io_origin){0};
-    return (struct io_origin){sink_keep_stack(sink, sample), sample->event.thread,
-                              sample->event.context, target, op};
-}
-
-void sums_note_thread(const struct thread_record *thread, bool has_ended) {
-    held->has_ended[thread->index] = has_ended;
-}
-
-static bool is_of_ended_thread(const struct io_origin *origin) {
-    return origin->thread && held->has_ended[origin->thread->index];
+    return (struct io_origin){
+        sink_keep_stack(sink, sample), sample->event.thread, sample->event.context, target, op,
+        sample->event.virtual_thread};
 }
 
 void sums_forget_ended_thread(struct io_origin *origin) {
-    if (is_of_ended_thread(origin))
+    if (origin->thread && origin->thread->has_ended)
         origin->thread = NULL;
 }
 
@@ -110,6 +101,7 @@ static void write_event(struct sink *sink, const struct event_type *type,
                              type == &IO_OPERATION ? sums->time_ns : 0,
                              origin->thread,
                              origin->context,
+                             .virtual_thread = origin->virtual_thread,
                              .is_exact = held->credit > least_credit(origin, sums, true)};
     if (event.is_exact && is_new(origin->stack)) {
         const struct stack_view *view = &origin->stack->view;
@@ -131,8 +123,11 @@ void sums_write_single(struct sink *sink, const struct io_origin *origin,
 void sums_add(struct sink *sink, const struct io_origin *origin, const struct io_sums *sums) {
     if (!origin->target)
         return;
-    uint64_t shared = hash_mix((uintptr_t)origin->stack, (uint64_t)origin->target << 8 | origin->op);
-    uint64_t key = hash_mix(hash_mix(shared, (uintptr_t)origin->thread), origin->context);
+    uint64_t shared =
+        hash_mix((uintptr_t)origin->stack, (uint64_t)origin->target << 8 | origin->op);
+    uint64_t thread =
+        origin->virtual_thread.id ? (uint64_t)origin->virtual_thread.id : (uintptr_t)origin->thread;
+    uint64_t key = hash_mix(hash_mix(shared, thread), origin->context);
     uint32_t found = map_get(&held->by_key, key);
     if (!found && (held->count >= MAX_GROUPS_BY_THREAD || held->credit < BURST_BYTES / 4))
         found = map_get(&held->by_key, key = shared);

@@ -4,7 +4,7 @@
  * kept small by summing more: first over threads, of which one, drawn by its time, stands for all;
  * then over as much as ten seconds. Only what still does not fit is thinned.
  *
- * The recorder's thread only, except where noted. */
+ * The recorder's thread only, but for creating and destroying. */
 #ifndef IJEN_AGENT_SOURCES_IO_SUMS_H
 #define IJEN_AGENT_SOURCES_IO_SUMS_H
 
@@ -31,15 +31,12 @@ struct io_origin {
     uint64_t context;
     uint32_t target; /* 0 for I/O that is not the application's, or that --filter leaves out. */
     enum io_op op;
+    struct virtual_thread virtual_thread;
 };
 
-/* The session thread's. */
 MUST_CHECK bool sums_create(const struct source_run *run, struct error *err);
 void sums_destroy(void);
 size_t sums_memory_bytes(void);
-
-/* Any thread. */
-void sums_note_thread(const struct thread_record *thread, bool has_ended);
 
 /* The caller releases its stack. */
 struct io_origin sums_origin(struct sink *sink, const struct sample *sample, uint32_t target,

@@ -56,7 +56,7 @@ static const struct event_type NOTE = {
 static struct tally {
     const struct source_run *run;
     int64_t threshold_ns;
-    uint32_t stripes;
+    bool is_filtered;
     _Atomic int64_t gap_ns;
     _Alignas(64) _Atomic uint32_t walks;
     _Atomic int32_t slow_calls;
@@ -102,7 +102,11 @@ static uint64_t place_of_call(const struct thread_record *thread) {
     uint64_t depth = (uintptr_t)pthread_self() - (uintptr_t)__builtin_frame_address(0);
     uint64_t print =
         is_java ? fingerprint_java_stack(&tally->run->world->vm, &tally->frames, vm_thread) : 0;
-    return hash_mix(print, depth << 16 ^ (thread ? thread->index & (tally->stripes - 1) : 0));
+    uint64_t stripe = thread ? thread->index % THREAD_STRIPES : 0;
+    /* A thread that is filtered out must not take another's sums with it. */
+    if (tally->is_filtered)
+        stripe = hash_mix((uintptr_t)thread, (uint64_t)virtual_current_id());
+    return hash_mix(print, depth << 16 ^ stripe);
 }
 
 /* Rises by one with each factor of 8. */
@@ -146,8 +150,8 @@ static bool admit(struct io_sums *sums, uint64_t random) {
 /* The next walk is some number of calls away, and not some time, which would favour the call that
  * comes after a pause. */
 static void plan_next_walk(struct cell *cell, int64_t now_ns, uint64_t random) {
-    uint64_t in_gap = cell->stride * (uint64_t)tally->gap_ns /
-                      max_u64((uint64_t)(now_ns - cell->walked_ns), 1);
+    uint64_t in_gap =
+        cell->stride * (uint64_t)tally->gap_ns / max_u64((uint64_t)(now_ns - cell->walked_ns), 1);
     uint64_t mean = max_u64(min_u64(in_gap, cell->calls / 8), (uint64_t)thinning());
     cell->countdown = 1 + (uint32_t)(random % (2 * min_u64(mean, 1 << MAX_STEPS) - 1));
     cell->stride = 0;
@@ -195,8 +199,11 @@ void tally_add(const struct io_call *call, int64_t ops, int64_t bytes) {
     int64_t time_ns = now_ns - call->start_ns;
     uint64_t likeness = (uint64_t)call->descriptor.target << 32 | (uint64_t)call->op << 24 |
                         magnitude(bytes) << 16 | magnitude(time_ns / 512) << 8 | (ops > 0);
-    struct note note = {NO_CELL, (int64_t)(hash_mix(place, likeness) | UINT64_C(1) << 63),
-                        call->descriptor.target, call->op, {call->start_ns, ops, bytes, time_ns}};
+    struct note note = {NO_CELL,
+                        (int64_t)(hash_mix(place, likeness) | UINT64_C(1) << 63),
+                        call->descriptor.target,
+                        call->op,
+                        {call->start_ns, ops, bytes, time_ns}};
     if (is_slow(time_ns))
         note.cell = SLOW_CALL;
     bool is_walked = note.cell == SLOW_CALL || count(&note, now_ns);
@@ -285,8 +292,7 @@ bool tally_create(const struct source_run *run, struct error *err) {
     tally = memory;
     tally->run = run;
     tally->threshold_ns = run->plan->sources[SOURCE_ID_IO].setting;
-    /* A thread that is filtered out must not take another's sums with it. */
-    tally->stripes = run->plan->filter[0] ? THREADS_MAX : THREAD_STRIPES;
+    tally->is_filtered = run->plan->filter[0];
     tally->gap_ns = WALK_GAP_NS;
     return true;
 }

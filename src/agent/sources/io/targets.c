@@ -71,8 +71,8 @@ static uint32_t add(struct name name, uint32_t quarters) {
     if (target + size > RECORD_BYTES || table->count++ >= MAX_TARGETS)
         return 0;
     struct record *record = record_of(target);
-    *record = (struct record){hash_of(name), (uint8_t)name.form, name.port,
-                              (uint16_t)name.text.size};
+    *record =
+        (struct record){hash_of(name), (uint8_t)name.form, name.port, (uint16_t)name.text.size};
     memcpy(record->text, name.text.data, name.text.size);
     for (size_t at = record->hash % SLOTS;; at = (at + 1) % SLOTS) {
         uint32_t empty = 0;

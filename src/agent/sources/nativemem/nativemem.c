@@ -1,3 +1,58 @@
-#include "agent/sources/source.h"
+/* Native memory. An allocation passes from hooks.c through sampler.c to ledger.c, and blocks.c
+ * tells that when it is freed. */
+#include "agent/sources/nativemem/blocks.h"
+#include "agent/sources/nativemem/hooks.h"
+#include "agent/sources/nativemem/ledger.h"
+#include "agent/sources/nativemem/sampler.h"
 
-const struct source SOURCE_NATIVEMEM = {.id = SOURCE_ID_NATIVEMEM};
+static struct quality *quality;
+
+static bool start(const struct source_run *run, struct error *err) {
+    quality = run->quality;
+    return blocks_reset(err) && ledger_create(run, err);
+}
+
+static bool begin(const struct source_run *run, struct error *err) {
+    (void)err;
+    /* Every free is hooked before any block is followed. */
+    nativemem_hooks_install(&run->world->libraries.resident[LIBRARY_JVM]);
+    const struct source_plan *plan = &run->plan->sources[SOURCE_ID_NATIVEMEM];
+    sampler_start(plan->setting, !plan->without_stacks);
+    return true;
+}
+
+static void on_flush(struct sink *sink, enum flush_kind kind) {
+    ledger_on_flush(sink, kind);
+    sampler_cool();
+    if (sampler_interval && nativemem_hooks_foreign())
+        quality_note(quality, "warning",
+                     "some libraries' calls to malloc lead to another agent or allocator; their "
+                     "native memory is left out, and what they free may be shown as unfreed");
+}
+
+static size_t tick(void) {
+    return blocks_memory_bytes() + ledger_memory_bytes();
+}
+
+static void stop(void) {
+    sampler_interval = 0;
+}
+
+static void release(void) {
+    struct error unused;
+    bool is_empty = blocks_reset(&unused);
+    (void)is_empty; /* Only the first time can fail. */
+    ledger_destroy();
+}
+
+const struct source SOURCE_NATIVEMEM = {
+    .id = SOURCE_ID_NATIVEMEM,
+    .needs_walker = true,
+    .start = start,
+    .begin = begin,
+    .on_sample = ledger_on_sample,
+    .on_flush = on_flush,
+    .tick = tick,
+    .stop = stop,
+    .release = release,
+};

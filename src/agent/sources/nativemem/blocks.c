@@ -1,0 +1,138 @@
+#include "agent/sources/nativemem/blocks.h"
+
+#include <sys/mman.h>
+
+enum { WAYS = 16, EMPTY = 0, FREED = 1, PAGE_BYTES = 4096 };
+
+/* A hole in its middle counts as gone, but stays within its bounds. */
+struct mapping {
+    _Atomic uintptr_t start;
+    _Atomic uintptr_t end; /* 0 until it is complete. */
+    _Atomic int64_t bytes_left;
+    _Atomic int64_t bytes;
+};
+
+static struct table {
+    _Atomic uintptr_t addresses[BLOCKS_FOR_MALLOC];
+    struct mapping mappings[BLOCKS_FOR_MMAP];
+    _Atomic uint32_t mappings_used; /* None beyond these has ever been taken. */
+} * _Atomic table;
+
+_Atomic uint8_t blocks_filter[1 << BLOCKS_FILTER_BITS];
+
+static size_t first_slot(uintptr_t address) {
+    return blocks_hash(address) % (BLOCKS_FOR_MALLOC / WAYS) * WAYS;
+}
+
+int32_t blocks_add(uintptr_t address) {
+    for (size_t slot = first_slot(address), end = slot + WAYS; slot < end; slot++) {
+        uintptr_t empty = EMPTY;
+        if (table->addresses[slot] == EMPTY &&
+            atomic_compare_exchange_strong(&table->addresses[slot], &empty, address)) {
+            blocks_filter[blocks_hash(address)]++;
+            return (int32_t)slot;
+        }
+    }
+    return BLOCKS_NO_SLOT;
+}
+
+/* The table may have been emptied meanwhile. */
+static void uncount(uintptr_t address) {
+    _Atomic uint8_t *count = &blocks_filter[blocks_hash(address)];
+    uint8_t seen = *count;
+    while (seen > 0 && !atomic_compare_exchange_weak(count, &seen, seen - 1)) {
+    }
+}
+
+void blocks_note_free(uintptr_t address) {
+    for (size_t slot = first_slot(address), end = slot + WAYS; address > FREED && slot < end;
+         slot++) {
+        uintptr_t expected = address;
+        if (table->addresses[slot] == address &&
+            atomic_compare_exchange_strong(&table->addresses[slot], &expected, FREED)) {
+            uncount(address);
+            return;
+        }
+    }
+}
+
+static size_t in_whole_pages(size_t size) {
+    return size + -size % PAGE_BYTES;
+}
+
+int32_t blocks_add_mapping(uintptr_t start, size_t size) {
+    for (uint32_t i = 0; i < BLOCKS_FOR_MMAP; i++) {
+        struct mapping *mapping = &table->mappings[i];
+        int64_t empty = 0;
+        if (mapping->bytes ||
+            !atomic_compare_exchange_strong(&mapping->bytes, &empty, (int64_t)in_whole_pages(size)))
+            continue;
+        mapping->bytes_left = mapping->bytes;
+        mapping->start = start;
+        mapping->end = start + in_whole_pages(size);
+        uint32_t used = table->mappings_used;
+        while (used <= i && !atomic_compare_exchange_weak(&table->mappings_used, &used, i + 1)) {
+        }
+        return (int32_t)(BLOCKS_FOR_MALLOC + i);
+    }
+    return BLOCKS_NO_SLOT;
+}
+
+void blocks_note_unmap(uintptr_t start, size_t size) {
+    uintptr_t end = start + in_whole_pages(size);
+    uint32_t used = table && start % PAGE_BYTES == 0 ? table->mappings_used : 0;
+    for (uint32_t i = 0; i < used; i++) {
+        struct mapping *mapping = &table->mappings[i];
+        uintptr_t its_end = mapping->end;
+        uintptr_t its_start = mapping->start;
+        /* The slot may have changed hands between the two readings. */
+        if (its_end <= start || its_start >= end || mapping->end != its_end)
+            continue;
+        if (start > its_start && end >= its_end)
+            mapping->end = start;
+        else if (start <= its_start && end < its_end)
+            mapping->start = end;
+        else if (start <= its_start)
+            mapping->end = 0;
+        /* Last, since the recorder may then give the slot to another. */
+        mapping->bytes_left -= (int64_t)(min_u64(end, its_end) - max_u64(start, its_start));
+    }
+}
+
+double blocks_share_left(int32_t slot) {
+    if (slot < BLOCKS_FOR_MALLOC)
+        return table->addresses[slot] > FREED;
+    const struct mapping *mapping = &table->mappings[slot - BLOCKS_FOR_MALLOC];
+    int64_t left = mapping->bytes_left;
+    return left > 0 ? (double)left / (double)mapping->bytes : 0;
+}
+
+void blocks_release(int32_t slot) {
+    if (slot >= BLOCKS_FOR_MALLOC) {
+        table->mappings[slot - BLOCKS_FOR_MALLOC].end = 0;
+        table->mappings[slot - BLOCKS_FOR_MALLOC].bytes = 0;
+    } else if (slot != BLOCKS_NO_SLOT) {
+        uintptr_t address = atomic_exchange(&table->addresses[slot], EMPTY);
+        if (address > FREED)
+            uncount(address);
+    }
+}
+
+bool blocks_reset(struct error *err) {
+    for (size_t i = 0; i < COUNT_OF(blocks_filter); i++)
+        atomic_store_explicit(&blocks_filter[i], 0, memory_order_relaxed);
+    if (table) {
+        madvise(table, sizeof *table, MADV_DONTNEED);
+        return true;
+    }
+    void *memory =
+        mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return error_errno(err, "no memory for the table of native blocks");
+    table = memory;
+    return true;
+}
+
+size_t blocks_memory_bytes(void) {
+    return sizeof *table + sizeof blocks_filter;
+}

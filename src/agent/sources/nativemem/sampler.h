@@ -1,0 +1,35 @@
+/* Chooses the allocations that get a stack and are followed until they are freed.
+ *
+ * One of n bytes is chosen with a chance of n in the interval, and then stands for the interval.
+ * Callers are told apart by their return address, their depth of stack and the size that they ask
+ * for. Each has an interval of its own, which doubles while it is chosen too often. So churn costs
+ * little, and does not make a slow leak beside it any harder to see. */
+#ifndef IJEN_AGENT_SOURCES_NATIVEMEM_SAMPLER_H
+#define IJEN_AGENT_SOURCES_NATIVEMEM_SAMPLER_H
+
+#include "schema/event.h"
+
+#include <stdatomic.h>
+
+/* What the recorder is sent, under a type that is in no file. */
+struct native_sample {
+    int64_t slot; /* Of blocks.h. */
+    int64_t size;
+    int64_t weight;
+};
+
+extern const struct event_type NATIVE_SAMPLE;
+
+/* 0 while nothing is being recorded. */
+extern _Atomic uint64_t sampler_interval;
+
+void sampler_start(int64_t interval, bool with_stacks);
+
+/* From any hook, outside the gate. They leave errno alone. */
+SIGNAL_SAFE void sampler_note_block(uintptr_t caller, uintptr_t address, size_t size);
+SIGNAL_SAFE void sampler_note_mapping(uintptr_t caller, uintptr_t start, size_t size);
+
+/* At each flush: shortens the intervals that have grown. */
+void sampler_cool(void);
+
+#endif
