@@ -214,11 +214,7 @@ void tally_add(const struct io_call *call, int64_t ops, int64_t bytes) {
     if (!is_walked)
         return;
     tally->walks++;
-    struct emission event = {&NOTE, &note};
-    if (tally->run->plan->sources[SOURCE_ID_IO].without_stacks)
-        emit_without_stack(&event);
-    else
-        emit_from_native(&event);
+    emit_from_native(&(struct emission){&NOTE, &note});
 }
 
 bool tally_on_sample(struct sink *sink, const struct sample *sample) {

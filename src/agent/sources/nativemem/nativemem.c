@@ -16,8 +16,7 @@ static bool begin(const struct source_run *run, struct error *err) {
     (void)err;
     /* Every free is hooked before any block is followed. */
     nativemem_hooks_install(&run->world->libraries.resident[LIBRARY_JVM]);
-    const struct source_plan *plan = &run->plan->sources[SOURCE_ID_NATIVEMEM];
-    sampler_start(plan->setting, !plan->without_stacks);
+    sampler_start(run->plan->sources[SOURCE_ID_NATIVEMEM].setting);
     return true;
 }
 

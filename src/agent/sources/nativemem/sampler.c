@@ -30,7 +30,6 @@ const struct event_type NATIVE_SAMPLE = {
 _Atomic uint64_t sampler_interval;
 
 static struct {
-    bool with_stacks;
     _Atomic uint32_t common_steps;
     _Alignas(64) _Atomic uint32_t samples;
     _Alignas(64) _Atomic uint32_t heat[1 << CALLER_BITS];
@@ -51,7 +50,7 @@ static NOINLINE void take(uintptr_t address, size_t size, uint64_t weight, bool 
         int32_t slot = is_mapping ? blocks_add_mapping(address, size) : blocks_add(address);
         struct emission event = {&NATIVE_SAMPLE,
                                  &(struct native_sample){slot, (int64_t)size, (int64_t)weight}};
-        if (!(sampler.with_stacks ? emit_from_native(&event) : emit_without_stack(&event)))
+        if (!emit_from_native(&event))
             blocks_release(slot);
     }
     gate_leave(door);
@@ -96,9 +95,8 @@ void sampler_cool(void) {
     sampler.common_steps = 0;
 }
 
-void sampler_start(int64_t interval, bool with_stacks) {
+void sampler_start(int64_t interval) {
     for (size_t i = 0; i < COUNT_OF(sampler.heat); i++)
         sampler.heat[i] = 0;
-    sampler.with_stacks = with_stacks;
     sampler_interval = max_u64((uint64_t)interval, LEAST_INTERVAL);
 }

@@ -23,7 +23,7 @@ extern const struct event_type NATIVE_SAMPLE;
 /* 0 while nothing is being recorded. */
 extern _Atomic uint64_t sampler_interval;
 
-void sampler_start(int64_t interval, bool with_stacks);
+void sampler_start(int64_t interval);
 
 /* From any hook, outside the gate. They leave errno alone. */
 SIGNAL_SAFE void sampler_note_block(uintptr_t caller, uintptr_t address, size_t size);
