@@ -1,7 +1,7 @@
 #include "agent/sources/nativemem/hooks.h"
 
 #include "agent/sources/nativemem/blocks.h"
-#include "agent/sources/nativemem/sampler.h"
+#include "agent/sources/nativemem/picker.h"
 #include "agent/vm/hooks.h"
 
 #include <sys/mman.h>
@@ -11,8 +11,8 @@
 static struct library libjvm;
 
 static ALWAYS_INLINE void *allocated(uintptr_t caller, void *block, size_t size) {
-    if (sampler_interval && block)
-        sampler_note_block(caller, (uintptr_t)block, size);
+    if (picker_interval && block)
+        picker_note_block(caller, (uintptr_t)block, size);
     return block;
 }
 
@@ -73,12 +73,12 @@ static bool is_reservation(uintptr_t caller, int protection, int flags) {
 
 HOOK(void *, mmap, (void *wanted, size_t size, int protection, int flags, int fd, off_t at)) {
     void *start = real_mmap(wanted, size, protection, flags, fd, at);
-    if (start == MAP_FAILED || !sampler_interval)
+    if (start == MAP_FAILED || !picker_interval)
         return start;
     if (flags & MAP_FIXED)
         blocks_note_unmap((uintptr_t)start, size);
     if (!is_reservation(CALLER(), protection, flags))
-        sampler_note_mapping(CALLER(), (uintptr_t)start, size);
+        picker_note_mapping(CALLER(), (uintptr_t)start, size);
     return start;
 }
 
@@ -91,8 +91,8 @@ HOOK(int, munmap, (void *start, size_t size)) {
 HOOK(void *, mremap, (void *old, size_t old_size, size_t size, int flags, void *wanted)) {
     blocks_note_unmap((uintptr_t)old, old_size);
     void *start = real_mremap(old, old_size, size, flags, wanted);
-    if (start != MAP_FAILED && sampler_interval)
-        sampler_note_mapping(CALLER(), (uintptr_t)start, size);
+    if (start != MAP_FAILED && picker_interval)
+        picker_note_mapping(CALLER(), (uintptr_t)start, size);
     return start;
 }
 

@@ -1,7 +1,7 @@
-#include "agent/sources/nativemem/ledger.h"
+#include "agent/sources/nativemem/owners.h"
 
 #include "agent/sources/nativemem/blocks.h"
-#include "agent/sources/nativemem/sampler.h"
+#include "agent/sources/nativemem/picker.h"
 #include "base/map.h"
 #include "os/clock.h"
 #include "schema/events/nativemem.h"
@@ -71,7 +71,7 @@ static uint32_t owner_for(struct kept_stack *stack, struct thread_record *thread
     return ledger->next_owner;
 }
 
-bool ledger_on_sample(struct sink *sink, const struct sample *sample) {
+bool owners_on_sample(struct sink *sink, const struct sample *sample) {
     if (sample->event.type != &NATIVE_SAMPLE)
         return false;
     const struct native_sample *taken = sample->event.payload;
@@ -220,7 +220,7 @@ static void tidy_owners(void) {
     }
 }
 
-void ledger_on_flush(struct sink *sink, enum flush_kind kind) {
+void owners_on_flush(struct sink *sink, enum flush_kind kind) {
     size_t mappings = drop_freed();
     if (ledger->count - mappings > MAX_BLOCKS)
         thin(false, ledger->count - mappings, MAX_BLOCKS * 3 / 4);
@@ -235,7 +235,7 @@ void ledger_on_flush(struct sink *sink, enum flush_kind kind) {
                       (int64_t)ledger->unfollowed_bytes);
 }
 
-bool ledger_create(const struct source_run *run, struct error *err) {
+bool owners_create(const struct source_run *run, struct error *err) {
     ledger = calloc(1, sizeof *ledger);
     if (!ledger)
         return error_errno(err, "no memory for following native allocations");
@@ -244,13 +244,13 @@ bool ledger_create(const struct source_run *run, struct error *err) {
     return true;
 }
 
-void ledger_destroy(void) {
+void owners_destroy(void) {
     if (ledger)
         map_free(&ledger->by_key);
     free(ledger);
     ledger = NULL;
 }
 
-size_t ledger_memory_bytes(void) {
+size_t owners_memory_bytes(void) {
     return offsetof(struct ledger, blocks) + ledger->most_blocks * sizeof(struct block);
 }
