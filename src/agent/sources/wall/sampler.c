@@ -4,19 +4,23 @@
 #include "agent/sources/worker.h"
 #include "os/clock.h"
 
-/* Costs are in readings of a CPU clock, which take about a microsecond. */
+/* What each kind of thread may cost in a second, in readings of a CPU clock. */
+struct rates {
+    double moving, young, still;
+};
+
 enum {
     WALK_COST = 20,
-    MOVING_COST_PER_S = 300 * WALK_COST,
-    WANTED_MOVING_COST_PER_S = 4000 * WALK_COST, /* When `wall` was asked for by name. */
-    YOUNG_COST_PER_S = 300 * WALK_COST,
-    STILL_COST_PER_S = 4000,
     GLANCES_PER_S = 400000,
     LOOKS_UNTIL_STILL = 8,
     MAX_YOUNG = 64,
     GLANCE_AHEAD = 16,
     GLANCE_BLOCK = 256,
 };
+
+static const struct rates USUAL_RATES = {300 * WALK_COST, 300 * WALK_COST, 1000};
+/* When `wall` was asked for by name. */
+static const struct rates WANTED_RATES = {4000 * WALK_COST, 1200 * WALK_COST, 2500};
 
 #define MAX_AGE_NS (10 * NS_PER_S)
 #define MAX_YOUTH_NS (100 * NS_PER_MS)
@@ -56,6 +60,7 @@ static struct {
     struct history *histories;
     struct worker worker;
     uint64_t random;
+    const struct rates *rates;
     struct allowance moving, young;
     int64_t stepped_ns;
     int64_t tick_due_ns;
@@ -205,7 +210,7 @@ static void visit(uint32_t index, int64_t at_ns, uint32_t spread) {
 static void end_round(int64_t at_ns) {
     sampler.cursor = 0;
     sampler.rounds++;
-    sampler.patience = (float)(sampler.urgency * NS_PER_S / STILL_COST_PER_S);
+    sampler.patience = (float)(sampler.urgency * NS_PER_S / sampler.rates->still);
     sampler.urgency = 0;
     sampler.round_ns =
         (int64_t)max_u64(at_ns - sampler.round_began_ns, sampler.roster->interval_ns);
@@ -290,9 +295,9 @@ bool sampler_start(struct roster *roster, const struct source_run *run, struct e
     sampler.vm = &run->world->vm;
     sampler.worker = (struct worker){"ijen-wall", .step = step};
     sampler.random = (uint64_t)clock_now_ns();
-    sampler.moving.per_ns =
-        (double)(is_wanted ? WANTED_MOVING_COST_PER_S : MOVING_COST_PER_S) / NS_PER_S;
-    sampler.young.per_ns = (double)YOUNG_COST_PER_S * (is_wanted ? 4 : 1) / NS_PER_S;
+    sampler.rates = is_wanted ? &WANTED_RATES : &USUAL_RATES;
+    sampler.moving.per_ns = sampler.rates->moving / NS_PER_S;
+    sampler.young.per_ns = sampler.rates->young / NS_PER_S;
     sampler.round_began_ns = roster->start_ns;
     sampler.round_ns = roster->interval_ns;
     sampler.watches = roster_map_table(sizeof *sampler.watches);
