@@ -6,6 +6,7 @@ import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Scanner;
 import java.util.Timer;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
@@ -13,6 +14,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -148,8 +150,8 @@ public final class Waits {
         }
     }
 
-    private static void compete(int millis) {
-        spin(millis);
+    private static void compete(int millis) throws Exception {
+        timed("spin", () -> spin(millis));
         TRUTH.merge(
             "rivalCpu", ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime(), Long::sum);
     }
@@ -169,6 +171,7 @@ public final class Waits {
 
     private static void restless(int millis) throws Exception {
         long end = System.nanoTime() + millis * 1_000_000L;
+        Thread.sleep(ThreadLocalRandom.current().nextInt(200));
         for (int i = 0; System.nanoTime() < end; i++) {
             roam(i % 40, () -> timed("longNap", Waits::longNap));
             roam(i % 30, () -> timed("shortNap", Waits::shortNap));
@@ -215,8 +218,9 @@ public final class Waits {
     }
 
     public static void main(String[] args) throws Exception {
+        ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
         System.out.println("ready");
-        try (java.util.Scanner input = new java.util.Scanner(System.in)) {
+        try (Scanner input = new Scanner(System.in)) {
             while (input.hasNext()) {
                 TRUTH.clear();
                 obey(input.next(), input.nextInt(), input.nextInt());

@@ -8,7 +8,7 @@
 
 /* A thread that has used this much since a poke, without answering, blocks our signal. */
 #define DEAF_CPU_NS (100 * NS_PER_MS)
-enum { WALK_ATTEMPTS = 2 };
+enum { WALK_ATTEMPTS = 2, MAX_LOOKS_AHEAD = 4 };
 
 const struct event_type WALL_SIGHTING = {
     .header = EVENT_SAMPLE,
@@ -64,9 +64,13 @@ void look_answer_poke(struct thread_record *record, const ucontext_t *context) {
     walk_stack(looks.world, &registers, thread, &draft.stack);
     /* It may have begun to wait just as the signal was sent. */
     enum wait_kind kind = thread_wait_interrupted(context);
-    enum thread_state state =
-        kind == WAIT_NONE ? member->poked_state
-                          : waits_judge(looks.world, thread.java_thread, kind, &draft.stack);
+    enum thread_state state = member->poked_state;
+    if (kind != WAIT_NONE)
+        state = waits_judge(looks.world, thread.java_thread, kind, &draft.stack);
+    else if (member->may_be_waking && arch_context_system_call(context).has_returned &&
+             waits_is_place_of_wait(looks.world, &draft.stack))
+        state = THREAD_READY;
+    member->poked_state = (uint8_t)state;
     commit(&draft, member, sighting_of(member, thread.java_thread, state, member->poked_since_ns));
 }
 
@@ -120,16 +124,16 @@ static enum look_result look_at_waiting(struct member *member, struct sight *sig
         draft_abandon(&draft);
     if (result != LOOK_FAILED) {
         sight->place = place;
+        sight->was_poked = false;
         sight->glance = glance;
         sight->state = state;
     }
     return result;
 }
 
-/* A look cannot tell whether a thread has a processor: the sampler itself may just have taken it.
- * So the kernel's totals give the proportion, and the samples are dealt out to match. */
-static enum thread_state running_or_ready(struct sight *sight, int tid, int64_t cpu_ns,
-                                          int64_t gap_ns) {
+/* Brings owed_ready_ns up to date. Returns what part of its time the thread has lately waited for
+ * a processor, when it could run. */
+static double settle_ready_time(struct sight *sight, int tid, int64_t cpu_ns) {
     int64_t ready_ns = thread_ready_ns(tid);
     double ran = (double)(cpu_ns - sight->settled_cpu_ns);
     double waited = (double)(ready_ns - sight->settled_ready_ns);
@@ -140,13 +144,24 @@ static enum thread_state running_or_ready(struct sight *sight, int tid, int64_t 
     sight->unsettled_ns = 0;
     sight->settled_cpu_ns = cpu_ns;
     sight->settled_ready_ns = ready_ns;
-    return (double)sight->owed_ready_ns + (share - 0.5) * (double)gap_ns > 0 ? THREAD_READY
-                                                                             : THREAD_RUNNING;
+    return share;
+}
+
+/* A thread whose clock stands still may only have lost its processor to the sampler. So such looks
+ * are dealt out to match the kernel's totals, and first to threads that have just been woken. */
+static void judge_runnable(struct member *member, struct sight *sight, int64_t cpu_ns,
+                           int64_t gap_ns) {
+    bool has_processor = thread_cpu_ns(member->record->tid) != cpu_ns;
+    double share = settle_ready_time(sight, member->record->tid, cpu_ns);
+    double owed_looks = (double)sight->owed_ready_ns / (double)(gap_ns > 0 ? gap_ns : 1) + share;
+    sight->state = !has_processor && owed_looks > 0.5 ? THREAD_READY : THREAD_RUNNING;
+    member->may_be_waking = !has_processor && owed_looks > -MAX_LOOKS_AHEAD;
 }
 
 static void poke(struct member *member, struct sight *sight, int64_t cpu_ns, int64_t since_ns) {
     struct draft draft;
     sight->place = 0;
+    sight->was_poked = true;
     member->poked_state = (uint8_t)sight->state;
     member->poked_since_ns = since_ns;
     if (poke_send(member->record, POKE_WALL)) {
@@ -173,8 +188,11 @@ static enum look_result look_at_moved(struct member *member, struct sight *sight
         if (result != LOOK_FAILED || cpu_ns == before_ns || cpu_ns < 0)
             return result;
     }
-    sight->state =
-        wait.kind == WAIT_PAGE ? THREAD_IN_IO : running_or_ready(sight, tid, cpu_ns, gap_ns);
+    member->may_be_waking = false;
+    if (wait.kind == WAIT_PAGE)
+        sight->state = THREAD_IN_IO;
+    else
+        judge_runnable(member, sight, cpu_ns, gap_ns);
     sight->cpu_ns = cpu_ns;
     poke(member, sight, cpu_ns, since_ns);
     return LOOK_CHANGED;
@@ -183,6 +201,8 @@ static enum look_result look_at_moved(struct member *member, struct sight *sight
 enum look_result look_at(struct member *member, struct sight *sight, int64_t at_ns,
                          int64_t since_ns) {
     int64_t gap_ns = at_ns - (sight->at_ns ? sight->at_ns : since_ns);
+    if (sight->was_poked)
+        sight->state = member->poked_state;
     if (sight->at_ns && sight->state <= THREAD_READY) {
         sight->unsettled_ns += gap_ns;
         sight->owed_ready_ns -= sight->state == THREAD_READY ? gap_ns : 0;

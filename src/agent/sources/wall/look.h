@@ -23,6 +23,7 @@ struct sight {
     uint64_t place;  /* Stands for its stack and state while it waits, or 0. */
     uint64_t glance; /* What look_glance gave then. */
     enum thread_state state;
+    bool was_poked; /* So that its answer has the last word on the state. */
     int64_t poked_at_cpu_ns;
     /* For telling running from waiting for a CPU. */
     int64_t settled_cpu_ns;

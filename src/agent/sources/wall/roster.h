@@ -18,7 +18,9 @@ struct member {
     atomic_bool is_unwanted; /* By --filter. */
     atomic_bool is_carrier;  /* Of virtual threads, so that its own name does not decide that. */
     atomic_bool was_seen;
-    _Atomic uint8_t poked_state; /* With poked_since_ns, what its answer to a poke is to say. */
+    /* What its answer to a poke is to say. The thread may correct the state. */
+    _Atomic uint8_t poked_state;
+    atomic_bool may_be_waking;
     _Atomic int64_t poked_since_ns;
     struct thread_record *record;
     int64_t born_ns; /* Or the recording's start. */

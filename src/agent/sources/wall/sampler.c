@@ -18,7 +18,7 @@ enum {
     GLANCE_BLOCK = 256,
 };
 
-static const struct rates USUAL_RATES = {300 * WALK_COST, 300 * WALK_COST, 1000};
+static const struct rates USUAL_RATES = {200 * WALK_COST, 300 * WALK_COST, 1000};
 /* When `wall` was asked for by name. */
 static const struct rates WANTED_RATES = {4000 * WALK_COST, 1200 * WALK_COST, 2500};
 

@@ -191,3 +191,9 @@ enum thread_state waits_judge(const struct walk_world *world, uintptr_t java_thr
     emit_keep_java_frames(stack);
     return state;
 }
+
+bool waits_is_place_of_wait(const struct walk_world *world, const struct stack *stack) {
+    struct java_frames frames;
+    find_java_frames(world, stack, &frames);
+    return frames.count > 0 && (only_waits(frames.items[0]) || waits_for_work(&frames));
+}

@@ -11,4 +11,7 @@
 SIGNAL_SAFE enum thread_state waits_judge(const struct walk_world *world, uintptr_t java_thread,
                                           enum wait_kind kind, struct stack *stack);
 
+/* Whether a thread at this stack is on its way into or out of a sleep or a wait for work. */
+SIGNAL_SAFE bool waits_is_place_of_wait(const struct walk_world *world, const struct stack *stack);
+
 #endif
