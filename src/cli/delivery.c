@@ -3,6 +3,7 @@
 #include "cli/reading.h"
 #include "os/destination.h"
 #include "os/file.h"
+#include "query/events.h"
 
 #include <endian.h>
 #include <fcntl.h>
@@ -125,8 +126,38 @@ static bool has_reader_left(void) {
     return sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
 }
 
+static bool take_warning(void *recording, struct event *event, struct error *err) {
+    (void)err;
+    const char *metric = event_text(event, "metric");
+    const char *text = metric && strcmp(metric, "warning") == 0 ? event_text(event, "text") : NULL;
+    if (text)
+        recording_warn(recording, "%s", text);
+    return true;
+}
+
+/* What became of the patterns is known only at the end, and only a report would tell it. */
+static void show_warnings(const struct delivery *delivery) {
+    const struct options *options = delivery->options;
+    if (!options->format || options->format->is_report ||
+        !(options->plan.trace.count > 0 || options->plan.function[0]))
+        return;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", delivery->recording_fd);
+    struct reading reading;
+    struct error ignored;
+    bool read =
+        reading_open(&reading, (const char *[]){path}, 1, &(struct selection){0}, &ignored) &&
+        query_events(&reading.query,
+                     &(struct event_request){(const char *[]){"ijen.QualityNote", NULL},
+                                             take_warning, &reading.recording},
+                     &ignored);
+    reading_close(&reading, read);
+}
+
 bool delivery_write(const struct delivery *delivery, struct error *err) {
     bool written = write_result(delivery, err);
+    if (written && !delivery->is_growing)
+        show_warnings(delivery);
     if (written && delivery->output_fd >= 0)
         fprintf(stderr, "ijen: wrote %s\n", delivery->output_name);
     if (written || delivery->output_fd >= 0 || !has_reader_left())

@@ -203,7 +203,8 @@ bool flame_graph_of_query(struct flame_graph *graph, struct query *query, enum f
     gathering.request.take = take_admitted;
     bool ok = query_samples(query, &gathering.request, &totals, err);
     query->selection = gathering.asked;
-    if (!ok || !read_quality(&quality, query, err))
+    if (!ok || !read_quality(&quality, query, err) ||
+        (calls_fit_samples(query) && !query_calls(query, &graph->calls, err)))
         return false;
 
     graph->model = &query->model;
@@ -267,6 +268,7 @@ void flame_graph_write(const struct flame_graph *graph, FILE *out) {
 }
 
 void flame_graph_free(struct flame_graph *graph) {
+    calls_free(&graph->calls);
     flame_free(&graph->flame);
     free(graph->facts.items);
     names_free(&graph->warnings);

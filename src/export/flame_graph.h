@@ -3,6 +3,7 @@
 #define IJEN_EXPORT_FLAME_GRAPH_H
 
 #include "export/flame.h"
+#include "query/calls.h"
 #include "query/comparison.h"
 
 #include <stdio.h>
@@ -24,6 +25,8 @@ struct flame_graph {
     struct profile profiles[SIDE_COUNT];
     const struct noise_model *noise; /* NULL unless this is a diff. */
     bool has_kinds;                  /* The input says what kind of code its frames are. */
+
+    struct calls calls; /* Where they were counted too. */
 
     bool has_siblings; /* The page holds the recording's other profiles too. */
 

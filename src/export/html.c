@@ -103,6 +103,15 @@ static json_t *methods_of(const struct model *model, const struct flame_data *da
     return array;
 }
 
+static json_t *calls_of(const struct calls *calls, const struct flame_data *data) {
+    json_t *array = json_array();
+    for (size_t i = 0; calls->has_counts && i < data->methods.count; i++) {
+        double count = calls_count(calls, data->methods.items[i]);
+        append(array, count >= 0 ? json_real(count) : json_null());
+    }
+    return array;
+}
+
 /* The interface Header in web/flame/profile.ts. */
 static json_t *header_of(const struct flame_graph *graph, const struct flame_data *data) {
     const struct {
@@ -127,6 +136,7 @@ static json_t *header_of(const struct flame_graph *graph, const struct flame_dat
         {"quanta", numbers_of(data->quanta, data->columns)},
         {"threads", threads_of(graph->model, data)},
         {"methods", methods_of(graph->model, data)},
+        {"calls", calls_of(&graph->calls, data)},
     };
     json_t *header = json_object();
     for (size_t i = 0; i < COUNT_OF(members); i++)

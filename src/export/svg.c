@@ -160,6 +160,9 @@ static void put_box(FILE *out, const struct flame_graph *graph, const struct fla
     fputs("<g><title>", out);
     put_text(out, buffer_text(&label), label.size);
     struct look look = put_figures(out, graph, box);
+    double calls = calls_count(&graph->calls, frame.method);
+    if (calls >= 0 && calls < 0x1p63)
+        fprintf(out, ", %s calls in all", units_format(UNIT_NONE, (int64_t)calls).text);
     fprintf(out, "</title><rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>", x,
             y, width - fmin(1, width / 4), ROW - 1, look.fill);
     put_label(out, buffer_text(&label), x, y, width, look.is_dark);

@@ -17,6 +17,7 @@ const struct profile PROFILES[] = {
     {"exceptions", "Exceptions", UNIT_NONE, .key_is_leaf = true, .keys = {"class"}},
     /* The weight leaves out the traced calls inside; the amount does not. */
     {"trace", "Traced calls", UNIT_NANOSECONDS, .amount = "total_ns"},
+    {"slow", "Slow calls", UNIT_NANOSECONDS},
     {0},
 };
 

@@ -1,124 +1,20 @@
 #include "model/site.h"
 
 #include "base/pattern.h"
+#include "schema/owner.h"
 
 /* Ascending: a site is the deepest frame of the highest owner in its stack. */
 enum owner {
     OWNER_UNKNOWN,
     OWNER_NOBODY,
     OWNER_NATIVE,
-    OWNER_JDK,
+    OWNER_JDK, /* These three as in enum code_owner. */
     OWNER_LIBRARY,
     OWNER_APPLICATION
 };
 
-static const char *const JDK_PACKAGES[] = {
-    "java.",
-    "javax.",
-    "jdk.",
-    "sun.",
-    "com.sun.",
-    "oracle.jrockit.",
-    "com.oracle.jrockit.",
-    "org.w3c.dom.",
-    "org.xml.sax.",
-};
-
-static const char *const LIBRARY_PACKAGES[] = {
-    /* Languages */
-    "clojure.",
-    "groovy.",
-    "kotlin.",
-    "kotlinx.",
-    "org.codehaus.groovy.",
-    "scala.",
-    /* Servers, frameworks and clients */
-    "akka.",
-    "feign.",
-    "io.grpc.",
-    "io.micronaut.",
-    "io.netty.",
-    "io.quarkus.",
-    "io.reactivex.",
-    "io.undertow.",
-    "io.vertx.",
-    "jakarta.",
-    "okhttp3.",
-    "okio.",
-    "org.apache.",
-    "org.eclipse.jetty.",
-    "org.glassfish.",
-    "org.jboss.",
-    "org.springframework.",
-    "org.xnio.",
-    "reactor.",
-    "retrofit2.",
-    "com.amazonaws.",
-    "software.amazon.awssdk.",
-    /* Databases */
-    "com.microsoft.sqlserver.",
-    "com.mongodb.",
-    "com.mysql.",
-    "com.zaxxer.",
-    "io.lettuce.",
-    "oracle.jdbc.",
-    "oracle.net.",
-    "org.h2.",
-    "org.hibernate.",
-    "org.hsqldb.",
-    "org.jooq.",
-    "org.mariadb.",
-    "org.postgresql.",
-    "org.rocksdb.",
-    "org.sqlite.",
-    "redis.clients.",
-    /* Collections, formats and logging */
-    "ch.qos.logback.",
-    "com.fasterxml.",
-    "com.github.benmanes.",
-    "com.google.common.",
-    "com.google.gson.",
-    "com.google.inject.",
-    "com.google.protobuf.",
-    "it.unimi.dsi.",
-    "net.jpountz.",
-    "org.eclipse.collections.",
-    "org.json.",
-    "org.slf4j.",
-    "org.xerial.",
-    "org.yaml.",
-    /* Code generation, tests and monitoring */
-    "javassist.",
-    "net.bytebuddy.",
-    "net.sf.cglib.",
-    "org.aspectj.",
-    "org.objectweb.asm.",
-    "org.junit.",
-    "org.mockito.",
-    "org.openjdk.jmh.",
-    "org.testng.",
-    "com.datadog.",
-    "datadog.",
-    "io.micrometer.",
-    "io.opentelemetry.",
-    "io.prometheus.",
-    "one.profiler.",
-};
-
-/* Classes that are generated beside the application's, and have no source. */
-static const char *const GENERATED_CLASSES[] = {"*$$Lambda", "*$Proxy*", "*CGLIB$$*",
-                                                "*$HibernateProxy*"};
-
 static const char *const ALLOCATORS[] = {"*alloc", "*alloc_hook",   "*memalign*",
                                          "mmap*",  "operator new*", "[*"};
-
-static bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (text_starts_with(text, prefixes[i]))
-            return true;
-    }
-    return false;
-}
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -133,14 +29,7 @@ static enum owner owner_of(const struct method *method) {
     if (method->origin != METHOD_JAVA || !*name)
         return matches_any(method->label, ALLOCATORS, COUNT_OF(ALLOCATORS)) ? OWNER_NOBODY
                                                                             : OWNER_NATIVE;
-    if (matches_any(name, GENERATED_CLASSES, COUNT_OF(GENERATED_CLASSES)))
-        return OWNER_JDK;
-    if (text_starts_with(name, "com.sun.tools.")) /* javac is a program like any other. */
-        return OWNER_LIBRARY;
-    if (starts_with_any(name, JDK_PACKAGES, COUNT_OF(JDK_PACKAGES)))
-        return OWNER_JDK;
-    return starts_with_any(name, LIBRARY_PACKAGES, COUNT_OF(LIBRARY_PACKAGES)) ? OWNER_LIBRARY
-                                                                               : OWNER_APPLICATION;
+    return OWNER_JDK + (int)code_owner_of(name);
 }
 
 uint32_t site_of(struct site_finder *finder, const struct model *model, struct stack stack) {

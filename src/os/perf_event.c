@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -23,6 +24,12 @@ bool perf_event_open(const struct perf_event_request *request, struct perf_event
         .exclude_callchain_user = 1,
         .wakeup_events = 1,
     };
+    if (request->type == PERF_TYPE_BREAKPOINT) {
+        attributes.config = 0;
+        attributes.bp_type = HW_BREAKPOINT_X;
+        attributes.bp_addr = request->config;
+        attributes.bp_len = sizeof(long);
+    }
     int fd =
         (int)syscall(SYS_perf_event_open, &attributes, request->tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0)

@@ -14,7 +14,7 @@ struct perf_event {
 
 struct perf_event_request {
     uint32_t type;
-    uint64_t config;
+    uint64_t config;  /* For a breakpoint, its address. */
     bool with_kernel; /* Count, and take stacks, in the kernel too. */
     int tid;
     int signal;

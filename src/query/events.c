@@ -3,6 +3,7 @@
 #include "import/feed.h"
 #include "import/resolver.h"
 #include "import/scan.h"
+#include "query/during.h"
 #include "query/filter.h"
 #include "query/states.h"
 
@@ -23,8 +24,8 @@ struct event_visit {
 
 bool query_filters_events(const struct query *query) {
     return query->from_ns > INT64_MIN || query->to_ns < INT64_MAX ||
-           query->selection.threads.count > 0 || query->filters_contexts || query->states ||
-           filter_needs_stacks(&query->selection);
+           query->selection.threads.count > 0 || query->filters_contexts ||
+           query->selection.during || query->states || filter_needs_stacks(&query->selection);
 }
 
 bool event_type_feeds(const struct jfr_type *type, const char *profile) {
@@ -45,6 +46,16 @@ struct stack event_stack(struct event *event) {
                        visit->frames.count);
     }
     return (struct stack){visit->frames.items, (uint32_t)visit->frames.count};
+}
+
+uint32_t event_method(struct event *event, const char *path) {
+    struct event_visit *visit = event->visit;
+    struct frame_list frames = {0};
+    resolver_decode(visit->resolver, (struct jfr_value){0}, jfr_get(event->value, path), &frames);
+    resolver_adopt(visit->resolver, &visit->pass->query->model, frames.items, frames.count);
+    uint32_t method = frames.count > 0 ? frames.items[0].method : 0;
+    free(frames.items);
+    return method;
 }
 
 static const char *text_of(struct event_visit *visit, struct jfr_value value) {
@@ -105,7 +116,8 @@ bool event_is_selected(struct event *event) {
     return event->time_ns >= query->from_ns &&
            (event->time_ns < query->to_ns || query->to_ns == INT64_MAX) &&
            filter_keeps_thread(query, event->thread) &&
-           filter_keeps_context(query, event->context) && is_in_selected_state(event) &&
+           filter_keeps_context(query, event->context) &&
+           during_keeps(query, event->thread, event->time_ns) && is_in_selected_state(event) &&
            (!filter_needs_stacks(&query->selection) ||
             filter_keeps_stack(query, event_stack(event)));
 }

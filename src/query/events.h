@@ -57,6 +57,9 @@ bool event_is_selected(struct event *event);
 /* Its stack, in the query's model; empty when it has none. Valid until the next event. */
 struct stack event_stack(struct event *event);
 
+/* A field that is a method, in the query's model; or 0. */
+uint32_t event_method(struct event *event, const char *path);
+
 /* A field as jfr_text gives it, or NULL. Valid until the next call for any event. */
 const char *event_text(struct event *event, const char *path);
 

@@ -1,5 +1,7 @@
 #include "query/nesting.h"
 
+#include <math.h>
+
 /* A call's own frame is at another line than where it makes its calls, so only methods count. */
 static struct nested_time *time_of(struct nesting *nesting, const struct sample *call) {
     nesting->frames.count = 0;
@@ -13,7 +15,7 @@ static struct nested_time *time_of(struct nesting *nesting, const struct sample 
 }
 
 void nesting_add(struct nesting *nesting, const struct sample *call) {
-    if (call->stack.depth > 0)
+    if (call->stack.depth > 0 && isnan(call->amount))
         time_of(nesting, call)->recorded += call->weight;
 }
 

@@ -1,5 +1,6 @@
 #include "query/query.h"
 
+#include "query/during.h"
 #include "query/events.h"
 #include "query/filter.h"
 #include "query/moment.h"
@@ -63,11 +64,13 @@ bool query_init(struct query *query, struct recording *recording, const struct s
         return error_set(err, ERR_USAGE, "give --callers or --callees, not both");
     if (selection->states && !states_parse(selection->states, &query->states, err))
         return false;
-    return read_range(query, err) && (selection->endpoints.count == 0 || find_requests(query, err));
+    return read_range(query, err) && during_prepare(query, err) &&
+           (selection->endpoints.count == 0 || find_requests(query, err));
 }
 
 void query_free(struct query *query) {
     model_free(&query->model);
+    free(query->during.items);
     free(query->method_marks.items);
     free(query->thread_marks.items);
     families_free(&query->families);

@@ -13,6 +13,11 @@
 #include "query/families.h"
 #include "query/selection.h"
 
+struct during_span {
+    uint32_t thread;
+    int64_t start_ns, end_ns;
+};
+
 struct query {
     struct recording *recording; /* Borrowed. Several queries may use it, one pass at a time. */
     struct selection selection;
@@ -27,6 +32,7 @@ struct query {
     unsigned states; /* A bit for each that --state names. */
     struct map contexts;
     bool filters_contexts;
+    ARRAY(struct during_span) during;
     struct names profiles;
 };
 

@@ -3,10 +3,13 @@
 #include "base/pattern.h"
 #include "import/feed.h"
 #include "import/samples.h"
+#include "query/during.h"
 #include "query/filter.h"
 #include "query/nesting.h"
 #include "query/shaper.h"
+
 #include "query/states.h"
+#include <math.h>
 
 struct pass {
     struct query *query;
@@ -28,6 +31,7 @@ static bool admits(void *context, const struct sample *sample) {
     }
     if (!filter_keeps_thread(pass->query, sample->thread) ||
         !filter_keeps_context(pass->query, sample->context) ||
+        !during_keeps(pass->query, sample->thread, sample->time_ns) ||
         !filter_keeps_stack(pass->query, sample->stack))
         return false;
     enum thread_state state = states_of(pass->query, sample->state);
@@ -69,8 +73,10 @@ static void note_call(void *context, const struct sample *sample) {
 
 static void take_call(void *context, const struct sample *sample) {
     struct sample own = *sample;
-    own.amount = sample->weight;
-    own.weight *= nesting_own_share(&((struct pass *)context)->nesting, sample);
+    if (isnan(sample->amount)) { /* ijen's own paths come with both times. */
+        own.amount = sample->weight;
+        own.weight *= nesting_own_share(&((struct pass *)context)->nesting, sample);
+    }
     take(context, &own);
 }
 
@@ -101,7 +107,7 @@ static bool run(struct pass *pass, const char *profile, const char *event, struc
         .from_ns = query->from_ns,
         .to_ns = query->to_ns,
         .detail = {selection->lines || flags & SAMPLES_WITH_LINES, selection->signatures},
-        .is_timed = flags & SAMPLES_TIMED,
+        .is_timed = flags & SAMPLES_TIMED || selection->during,
         .wants_stacks = !(flags & SAMPLES_WITHOUT_STACKS) || filter_needs_stacks(selection),
         .take = take,
         .context = pass,

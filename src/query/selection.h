@@ -23,6 +23,7 @@ struct selection {
     struct patterns include;
     struct patterns exclude;
     const char *states;
+    const char *during;
     const char *callers;
     const char *callees;
     bool idle;

@@ -38,6 +38,9 @@ const struct cpu_event CPU_EVENTS[] = {
     {"dTLB-load-misses", LOAD_MISSES(PERF_COUNT_HW_CACHE_DTLB, 100000)},
 };
 
+const struct cpu_event CPU_FUNCTION_CALLS = {
+    "calls of a function", CPU_ENGINE_PERF, PERF_TYPE_BREAKPOINT, 0, UNIT_NONE, 1, 1};
+
 const size_t CPU_EVENT_COUNT = COUNT_OF(CPU_EVENTS);
 
 const struct cpu_event *cpu_event_find(const char *name) {

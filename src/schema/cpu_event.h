@@ -24,6 +24,9 @@ struct cpu_event {
 extern const struct cpu_event CPU_EVENTS[];
 extern const size_t CPU_EVENT_COUNT;
 
+/* The calls of a native function, seen by a breakpoint of the processor's. */
+extern const struct cpu_event CPU_FUNCTION_CALLS;
+
 /* NULL when there is no such name. */
 const struct cpu_event *cpu_event_find(const char *name);
 

@@ -62,8 +62,10 @@ static bool add_word(struct options *options, char *name, struct error *err) {
     }
     const struct option_row *row = find_row(name);
     /* As in async-profiler, a format's or an event's name is an option by itself. */
-    if (!value &&
-        (cpu_event_find(name) || catalog_find(name) != SOURCE_ID_COUNT || strcmp(name, "all") == 0))
+    if (!value && strcmp(name, "trace") == 0) /* Without a pattern, it is the output format. */
+        row = NULL;
+    else if (!value && (cpu_event_find(name) || catalog_find(name) != SOURCE_ID_COUNT ||
+                        strcmp(name, "all") == 0))
         return options_add(options, find_row("event"), name, err);
     if (!row && !value && options_check_offered(name, err) && output_format_named(name, err))
         return options_add(options, find_row("output"), name, err);

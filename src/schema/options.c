@@ -9,7 +9,7 @@
 
 /* Names that mean something in async-profiler: saying so beats suggesting a different word. */
 static const char *const NOT_OFFERED[] = {
-    "http", "sql", "count", "trace", "loop", "repo", "maxage", "maxsize",
+    "http", "sql", "loop", "repo", "maxage", "maxsize",
 };
 
 bool options_check_offered(const char *name, struct error *err) {
@@ -75,6 +75,11 @@ static bool apply_preset(struct options *options, const struct option_row *row, 
         (options_add_text(options, buffer_text(&text), err) || error_prefix(err, "%s", value));
     buffer_free(&text);
     return added;
+}
+
+static bool apply_pattern(struct options *options, const struct option_row *row, const char *value,
+                          struct error *err) {
+    return plan_add_pattern(&options->plan, (enum trace_kind)row->argument, value, err);
 }
 
 static bool apply_duration(struct options *options, const struct option_row *row, const char *value,
@@ -248,6 +253,28 @@ const struct option_row OPTION_ROWS[] = {
      .help = "Keep secrets in variables, properties and arguments",
      .apply = apply_switch,
      .argument = offsetof(struct options, plan.keeps_secrets)},
+    {.name = "count",
+     .scope = SCOPE_RECORDING,
+     .value = "PATTERN",
+     .help = "Count every call of these methods: 'com.shop.*'",
+     .apply = apply_pattern,
+     .argument = TRACE_COUNT},
+    {.name = "trace",
+     .scope = SCOPE_RECORDING,
+     .value = "PATTERN",
+     .help = "Count and time them, or `auto`; :TIME keeps slower calls",
+     .apply = apply_pattern,
+     .argument = TRACE_TIME},
+    {.name = "trace-exact",
+     .scope = SCOPE_RECORDING,
+     .help = "Time every call, even of short and frequent methods",
+     .apply = apply_switch,
+     .argument = offsetof(struct options, plan.trace.is_exact)},
+    {.name = "trace-cpu",
+     .scope = SCOPE_RECORDING,
+     .help = "Time calls in CPU time, not wall time",
+     .apply = apply_switch,
+     .argument = offsetof(struct options, plan.trace.uses_cpu_time)},
     {.name = "filter",
      .scope = SCOPE_RECORDING,
      .value = "THREADS",

@@ -3,6 +3,7 @@
 #include "base/pattern.h"
 #include "schema/settings.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,7 +27,40 @@ static bool refuse_event(const char *name, struct error *err) {
     }
     for (size_t i = 1; i < CPU_EVENT_COUNT; i++)
         error_append(err, "%s%s", i == 1 ? ", or in place of cpu: " : ", ", CPU_EVENTS[i].name);
-    return false;
+    return error_append(err, "; or name a Class.method, or a function as native:NAME");
+}
+
+bool plan_add_pattern(struct plan *plan, enum trace_kind kind, const char *text,
+                      struct error *err) {
+    plan->sources[SOURCE_ID_TRACE].is_on = plan->sources[SOURCE_ID_TRACE].is_named = true;
+    return trace_plan_add(&plan->trace, kind, text, err);
+}
+
+/* A plain word is more likely a mistyped event, unless the C library has it. */
+static const char *function_named(const char *name) {
+    if (text_starts_with(name, "native:"))
+        return name + strlen("native:");
+    bool is_identifier = name[0] && !name[strcspn(name, ".*/#- ")];
+    return is_identifier && (strchr(name, '_') || strstr(name, "::") || dlsym(RTLD_DEFAULT, name))
+               ? name
+               : NULL;
+}
+
+static bool add_calls(struct plan *plan, const char *name, struct error *err) {
+    const char *function = function_named(name);
+    if (!function)
+        return name[strcspn(name, "./#")] ? plan_add_pattern(plan, TRACE_STACKS, name, err)
+                                          : refuse_event(name, err);
+    if (!function[0] || strlen(function) >= sizeof plan->function)
+        return error_set(err, ERR_USAGE, "'%.200s' names no function", name);
+    if (plan->cpu && (plan->cpu != &CPU_FUNCTION_CALLS || strcmp(plan->function, function) != 0))
+        return error_set(err, ERR_USAGE,
+                         "events %s and %s need the same sampler; record one at a time",
+                         plan_cpu_name(plan), function);
+    memcpy(plan->function, function, strlen(function) + 1);
+    plan->cpu = &CPU_FUNCTION_CALLS;
+    plan->sources[SOURCE_ID_CPU].is_on = plan->sources[SOURCE_ID_CPU].is_named = true;
+    return true;
 }
 
 static void add_set(struct plan *plan, unsigned membership) {
@@ -41,12 +75,15 @@ bool plan_add_event(struct plan *plan, const char *name, struct error *err) {
     }
     const struct cpu_event *event = cpu_event_find(name);
     enum source_id id = event ? SOURCE_ID_CPU : catalog_find(name);
-    if (id == SOURCE_ID_COUNT || CATALOG[id]->membership == IN_NO_SET)
-        return refuse_event(name, err);
+    if (id == SOURCE_ID_TRACE)
+        return error_set(err, ERR_USAGE,
+                         "say what to trace, as in --trace 'com.shop.*' or --trace auto");
+    if (id == SOURCE_ID_COUNT)
+        return add_calls(plan, name, err);
     if (event && plan->cpu && plan->cpu != event)
         return error_set(err, ERR_USAGE,
                          "events %s and %s need the same sampler; record one at a time",
-                         plan->cpu->name, event->name);
+                         plan_cpu_name(plan), event->name);
     plan->cpu = event ? event : plan->cpu;
     plan->sources[id].is_on = plan->sources[id].is_named = true;
     return true;
@@ -120,12 +157,38 @@ static bool set_interval(struct plan *plan, const char *text, struct error *err)
         if (plan->sources[id].is_on && setting && strcmp(setting, "interval") == 0)
             return plan->sources[id].setting_is_given || plan_set_source(plan, id, text, err);
     }
+    if (trace_plan_has(&plan->trace, TRACE_STACKS))
+        return (parse_count(text, &plan->trace.stacks_interval) &&
+                plan->trace.stacks_interval > 0) ||
+               error_set(
+                   err, ERR_USAGE,
+                   "the interval of a method is a count of calls, not '%s'; write it like 100",
+                   text);
     return error_set(err, ERR_USAGE,
                      "none of these sources has an interval; leave it out, or add the event cpu");
 }
 
+static bool finish_trace(struct plan *plan, struct error *err) {
+    const struct trace_plan *trace = &plan->trace;
+    if ((trace->is_exact || trace->uses_cpu_time) && !trace_plan_has(trace, TRACE_TIME))
+        return error_set(err, ERR_USAGE, "--trace-%s needs a --trace PATTERN",
+                         trace->is_exact ? "exact" : "cpu");
+    if (trace->count > 0 && plan->gentle)
+        return error_set(
+            err, ERR_USAGE,
+            "counting and tracing change classes, which --gentle forbids; leave one out");
+    if (!trace_plan_auto(trace))
+        return true;
+    plan->sources[SOURCE_ID_CPU].is_on = true;
+    return !plan->cpu || plan->cpu->unit == UNIT_NANOSECONDS ||
+           error_set(err, ERR_USAGE, "--trace auto goes by CPU time; leave the event %s out",
+                     plan_cpu_name(plan));
+}
+
 bool plan_finish(struct plan *plan, const char *interval, enum source_id only_shown,
                  struct error *err) {
+    if (!finish_trace(plan, err))
+        return false;
     bool has_source = false;
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
         has_source |= plan->sources[id].is_on;
@@ -161,7 +224,7 @@ int64_t plan_bytes_per_second(const struct plan *plan, enum source_id id) {
 void plan_describe(const struct plan *plan, struct buffer *text) {
     size_t start = text->size;
     if (plan->cpu)
-        buffer_printf(text, "%s every %s", plan->cpu->name,
+        buffer_printf(text, "%s every %s", plan_cpu_name(plan),
                       units_format(plan->cpu->unit, plan->cpu_interval).text);
     for (size_t id = SOURCE_ID_CPU + 1; id < SOURCE_ID_COUNT; id++) {
         if (plan->sources[id].is_on)

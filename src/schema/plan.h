@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "schema/catalog.h"
 #include "schema/cpu_event.h"
+#include "schema/trace_plan.h"
 
 enum {
     PLAN_DEFAULT_DEPTH = 4096,
@@ -32,6 +33,8 @@ struct plan {
     bool gentle;                 /* Change no class and no compiled code. */
     /* Thread ids and name patterns, separated by commas. Empty is every thread. */
     char filter[PLAN_FILTER_BYTES];
+    struct trace_plan trace;
+    char function[TRACE_PATTERN_BYTES]; /* The native one whose calls drive `cpu`, or empty. */
     bool keeps_secrets;                 /* Nothing is redacted. */
     bool without_preset;                /* The JDK's events are off unless `settings` say so. */
     char settings[PLAN_SETTINGS_BYTES]; /* Private to settings.c. */
@@ -39,6 +42,9 @@ struct plan {
 
 /* Switches on a source, a set of them, or what drives `cpu`, as one word of -e does. */
 MUST_CHECK bool plan_add_event(struct plan *plan, const char *name, struct error *err);
+
+MUST_CHECK bool plan_add_pattern(struct plan *plan, enum trace_kind kind, const char *text,
+                                 struct error *err);
 
 /* Switches on a source that has a setting, and sets that from text such as "10ms". */
 MUST_CHECK bool plan_set_source(struct plan *plan, enum source_id id, const char *text,
@@ -49,6 +55,11 @@ MUST_CHECK bool plan_set_source(struct plan *plan, enum source_id id, const char
  * out, as they would be thrown away. */
 MUST_CHECK bool plan_finish(struct plan *plan, const char *interval, enum source_id only_shown,
                             struct error *err);
+
+/* What drives the `cpu` source, which is on. */
+SIGNAL_SAFE static inline const char *plan_cpu_name(const struct plan *plan) {
+    return plan->function[0] ? plan->function : plan->cpu->name;
+}
 
 /* The source's share of the file; 0 is no limit. */
 int64_t plan_bytes_per_second(const struct plan *plan, enum source_id id);

@@ -1,5 +1,6 @@
 #include "symbols/symbol_table.h"
 
+#include "base/pattern.h"
 #include "symbols/elf_file.h"
 
 #include <stdio.h>
@@ -144,33 +145,43 @@ bool symbol_table_name(const struct symbol_table *table, uintptr_t address, stru
     return best > 0;
 }
 
-struct variable_search {
-    const struct elf_file *file;
-    const char *name;
-    size_t size;
+struct search {
+    const char *pattern;
+    unsigned type;
+    size_t size; /* 0 for any. */
+    struct elf_file file;
     struct buffer candidate;
     uintptr_t found;
 };
 
-static bool match_variable(void *context, const Elf64_Sym *symbol) {
-    struct variable_search *search = context;
+static bool match_symbol(void *context, const Elf64_Sym *symbol) {
+    struct search *search = context;
     search->candidate.size = 0;
-    if (ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_size == search->size &&
-        elf_file_name(search->file, symbol->st_name, &search->candidate) &&
-        strcmp(buffer_text(&search->candidate), search->name) == 0)
+    /* A dot marks a part that the compiler split off, as in `f.cold`. */
+    if (ELF64_ST_TYPE(symbol->st_info) == search->type &&
+        (search->size == 0 || symbol->st_size == search->size) &&
+        elf_file_name(&search->file, symbol->st_name, &search->candidate) &&
+        pattern_matches(search->pattern, buffer_text(&search->candidate)) &&
+        !strchr(buffer_text(&search->candidate), '.'))
         search->found = symbol->st_value;
     return !search->found;
 }
 
-uintptr_t symbol_find_variable(const char *path, uintptr_t base, const char *name, size_t size) {
-    struct elf_file file;
-    if (!elf_file_open(path, base, &file))
+static uintptr_t find(const char *path, uintptr_t base, struct search search) {
+    if (!elf_file_open(path, base, &search.file))
         return 0;
-    struct variable_search search = {&file, name, size};
-    elf_file_each_symbol(&file, match_variable, &search);
+    elf_file_each_symbol(&search.file, match_symbol, &search);
     buffer_free(&search.candidate);
-    close(file.fd);
+    close(search.file.fd);
     return search.found ? base + search.found : 0;
+}
+
+uintptr_t symbol_find_variable(const char *path, uintptr_t base, const char *name, size_t size) {
+    return find(path, base, (struct search){name, STT_OBJECT, size});
+}
+
+uintptr_t symbol_find_function(const char *path, uintptr_t base, const char *pattern) {
+    return find(path, base, (struct search){pattern, STT_FUNC});
 }
 
 size_t symbol_table_memory_bytes(const struct symbol_table *table) {

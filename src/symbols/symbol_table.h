@@ -24,6 +24,9 @@ MUST_CHECK bool symbol_table_name(const struct symbol_table *table, uintptr_t ad
  * exported, or 0. */
 uintptr_t symbol_find_variable(const char *path, uintptr_t base, const char *name, size_t size);
 
+/* The same for the first function whose name matches (base/pattern.h). */
+uintptr_t symbol_find_function(const char *path, uintptr_t base, const char *pattern);
+
 size_t symbol_table_memory_bytes(const struct symbol_table *table);
 
 /* NULL is allowed. */

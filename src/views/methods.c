@@ -1,4 +1,5 @@
 /* The views `methods` and `lines`: each frame's own weight, and its weight with its callees. */
+#include "query/calls.h"
 #include "views/core.h"
 
 struct cost {
@@ -13,6 +14,7 @@ struct tally {
     ARRAY(struct cost) costs; /* Without lines, by method. */
     struct map by_line;       /* With lines, the index in `costs` plus 1. */
     uint64_t samples;
+    struct calls calls;
 };
 
 static struct cost *cost_of_line(struct tally *tally, struct frame frame) {
@@ -60,8 +62,10 @@ static void fill(struct table *table, const struct model *model, const struct ta
         TABLE_COLUMNS(table, {"line", COLUMN_ID, FOR_SCRIPTS});
     TABLE_COLUMNS(
         table, {"self", type, FOR_ALL, totals->weight}, {"total", type, FOR_ALL, totals->weight},
-        {"self_samples", COLUMN_COUNT, FOR_SCRIPTS}, {"total_samples", COLUMN_COUNT, FOR_SCRIPTS},
-        {tally->has_lines ? "line" : "method", COLUMN_NAME, FOR_PEOPLE});
+        {"self_samples", COLUMN_COUNT, FOR_SCRIPTS}, {"total_samples", COLUMN_COUNT, FOR_SCRIPTS});
+    if (tally->calls.has_counts)
+        TABLE_COLUMNS(table, {"calls", COLUMN_COUNT});
+    TABLE_COLUMNS(table, {tally->has_lines ? "line" : "method", COLUMN_NAME, FOR_PEOPLE});
     for (size_t i = 0; i < tally->costs.count; i++) {
         const struct cost *cost = &tally->costs.items[i];
         if (cost->last_sample == 0)
@@ -76,6 +80,8 @@ static void fill(struct table *table, const struct model *model, const struct ta
         *cell++ = cell_number(cost->total);
         *cell++ = cell_number(cost->self_samples);
         *cell++ = cell_number(cost->total_samples);
+        if (tally->calls.has_counts)
+            *cell++ = cell_number(calls_count(&tally->calls, cost->frame.method));
         *cell = view_frame_cell(table, model, cost->frame);
     }
     table_sort_then(table, "self", "total", SORT_DESCENDING);
@@ -86,9 +92,12 @@ static bool build(const struct view_request *request, struct table *table, struc
     struct tally tally = {.has_lines = request->view == &view_lines || query->selection.lines};
     struct sample_request samples = {NULL, tally.has_lines ? SAMPLES_WITH_LINES : 0, take, &tally};
     struct sample_totals totals;
-    bool ok = query_samples(query, &samples, &totals, err);
+    bool ok =
+        query_samples(query, &samples, &totals, err) &&
+        (tally.has_lines || !calls_fit_samples(query) || query_calls(query, &tally.calls, err));
     if (ok)
         fill(table, &query->model, &tally, &totals);
+    calls_free(&tally.calls);
     free(tally.costs.items);
     map_free(&tally.by_line);
     return ok;

@@ -23,6 +23,7 @@ static const struct {
     {"lock", &view_locks},
     {"io", &view_io},
     {"exceptions", &view_exceptions},
+    {"trace", &view_calls},
 };
 
 struct facts {
@@ -102,8 +103,15 @@ static bool add_section(struct query *query, struct report *report, const struct
 static bool add_profile(struct query *query, struct report *report, const char *profile,
                         struct error *err) {
     for (size_t i = 0; i < COUNT_OF(SUMMARIES); i++) {
-        if (strcmp(SUMMARIES[i].profile, profile) == 0)
-            return add_section(query, report, SUMMARIES[i].view, "", err);
+        if (strcmp(SUMMARIES[i].profile, profile) != 0)
+            continue;
+        size_t before = report->sections.count;
+        if (!add_section(query, report, SUMMARIES[i].view, "", err))
+            return false;
+        /* The JDK's traces have no counts. */
+        if (SUMMARIES[i].view != &view_calls || report->sections.count > before ||
+            !query_has_profile(query, profile))
+            return true;
     }
     const char *selected = query->selection.profile;
     query->selection.profile = profile;
@@ -124,7 +132,8 @@ static bool add_every_profile(struct query *query, struct report *report, struct
     if (!query_samples(query, &(struct sample_request){"", 0, ignore_sample}, &none, err))
         return false;
     for (const struct profile *profile = PROFILES; profile->name; profile++) {
-        if (query_has_profile(query, profile->name) &&
+        /* Calls that are only counted are in no profile. */
+        if ((query_has_profile(query, profile->name) || strcmp(profile->name, "trace") == 0) &&
             !add_profile(query, report, profile->name, err))
             return false;
     }

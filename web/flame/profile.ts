@@ -49,6 +49,8 @@ export interface Header {
   quanta: number[];
   threads: string[];
   methods: string[];
+  /** For each method, its calls from everywhere, if they were counted. Empty when none were. */
+  calls: (number | null)[];
 }
 
 /** The columns of Profile.values. A diff has all four; any other profile has the first two. */

@@ -56,7 +56,11 @@ export function singleReading(profile: Profile): Reading {
     weights: () => values[WEIGHT],
     classOf: (_, box) => kinds[box.kind].id,
     colourOf: (_, box) => ({ fill: colourOf(box), ink: `${colourOf(box)}-ink` }),
-    figureOf: (tree, box) => formatShare(box.weight / tree.root.weight),
+    figureOf(tree, box) {
+      const share = formatShare(box.weight / tree.root.weight);
+      const calls = profile.calls[box.method] ?? null;
+      return calls === null ? share : `${formatCount(calls, "calls")} in all · ${share}`;
+    },
     matched: (tree, search, box) =>
       about + formatShare(search.sum(tree.weights, box) / (box.weight || 1)),
 
@@ -66,6 +70,8 @@ export function singleReading(profile: Profile): Reading {
         rows.push(
           amounts(tree, "Self", tree.sumOwn(values[WEIGHT], box), tree.sumOwn(values[COUNT], box)),
         );
+      const calls = profile.calls[box.method] ?? null;
+      if (calls !== null) rows.push(["In all", "", "", formatCount(calls, "calls")]);
       if (zoom.parent && box.depth > zoom.depth)
         rows.push(["Of the zoom", about + formatShare(box.weight / zoom.weight)]);
       return [nameOf(tree, box), figures(rows), element("div", { class: "tags" }, ...kindsOf(box))];

@@ -197,7 +197,9 @@ static bool watch(struct search *search, jthread carrier) {
     jint state = 0;
     jint count = 0;
     jvmtiFrameInfo frames[MAX_FRAMES];
-    (*jvmti)->GetThreadState(jvmti, thread, &state);
+    /* A thread that is busy in our hooks is in and out of native code all the time. */
+    for (int tries = 0; tries == 0 || (tries < 8 && state & JVMTI_THREAD_STATE_IN_NATIVE); tries++)
+        (*jvmti)->GetThreadState(jvmti, thread, &state);
     if ((state & JVMTI_THREAD_STATE_RUNNABLE) && !(state & JVMTI_THREAD_STATE_IN_NATIVE))
         (*jvmti)->GetStackTrace(jvmti, thread, 0, MAX_FRAMES, frames, &count);
     (*search->jni)->DeleteLocalRef(search->jni, mounted);

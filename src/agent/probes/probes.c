@@ -224,7 +224,7 @@ static struct probes_cost run_batch(struct probes_listener listener) {
     }
     gather(&batch);
     mark_restored(&batch);
-    if (batch.may_hold_loops)
+    if (batch.may_hold_loops && !vm_is_starting())
         spare_loops(&batch);
     if (batch.classes) { /* There is room: the gate is among the loaded classes. */
         batch.classes[batch.count++] = probes.gate;

@@ -84,6 +84,7 @@ struct probe_set {
     /* Optional: a loaded class that a row matches was left alone as a whole. Without it, that is a
      * warning. On the session thread. */
     void (*on_class_refused)(const char *name, const char *why);
+    void (*before_removal)(void); /* Optional. */
 };
 
 /* Defines and initialises the hook class, once in the life of the JVM, and registers its natives.

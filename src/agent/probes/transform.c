@@ -45,6 +45,11 @@ bool transform_add(const struct probe_set *set, struct error *err) {
 }
 
 void transform_forget_rows(void) {
+    for (size_t i = 0; i < table.count; i++) {
+        const struct probe_set *set = table.rows[i].set;
+        if (set->before_removal && table.rows[i].probe == set->rows.items)
+            set->before_removal();
+    }
     pthread_mutex_lock(&table.lock);
     table.count = 0;
     table.edition++;

@@ -95,6 +95,10 @@ static size_t add_site(struct constants *constants, const struct sites *sites,
 
 static bool is_own(const struct function *function) {
     static const char PACKAGE[] = "ijen/agent/";
+    static const char HOOKS[] = "java/lang/ijen$";
+    if (function->kind == FUNCTION_JAVA && function->sizes[TEXT_OWNER] >= sizeof HOOKS &&
+        memcmp(function->text, HOOKS, sizeof HOOKS - 1) == 0)
+        return true;
     if (function->kind == FUNCTION_NATIVE)
         return function->base == (uintptr_t)own_library;
     return function->kind == FUNCTION_JAVA && function->sizes[TEXT_OWNER] >= sizeof PACKAGE &&

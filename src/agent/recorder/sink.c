@@ -259,6 +259,11 @@ void sink_write(struct sink *sink, const struct emission *event, struct kept_sta
         write_now(sink, event, stack ? &stack->view : NULL);
 }
 
+void sink_write_with_stack(struct sink *sink, const struct emission *event,
+                           const struct stack_view *stack) {
+    write_now(sink, event, stack);
+}
+
 void sink_write_sample(struct sink *sink, const struct sample *sample) {
     if (!sink_wants_event(sink, &sample->event))
         return;

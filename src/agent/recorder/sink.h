@@ -17,6 +17,10 @@ struct kept_stack *sink_keep_stack(struct sink *sink, const struct sample *sampl
 /* Borrows the stack, which may be NULL. A type that is in no source's list is ignored. */
 void sink_write(struct sink *sink, const struct emission *event, struct kept_stack *stack);
 
+/* For a stack that the source makes itself, in sites of its own. The event does not merge. */
+void sink_write_with_stack(struct sink *sink, const struct emission *event,
+                           const struct stack_view *stack);
+
 /* Whether --filter lets the thread's events through. */
 bool sink_wants_thread(struct sink *sink, struct thread_record *thread);
 bool sink_wants_event(struct sink *sink, const struct emission *event);

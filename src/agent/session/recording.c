@@ -44,6 +44,10 @@ static void pass_on_warning(const struct source_run *run, const char *text) {
     notify((const struct recording *)run, text);
 }
 
+static void pass_on_notice(const struct source_run *run, const char *text) {
+    notify((const struct recording *)run, text);
+}
+
 PRINTF_LIKE(2, 3) static void warn(struct recording *recording, const char *format, ...) {
     char text[1024];
     va_list args;
@@ -225,6 +229,10 @@ static bool start_sources(struct recording *recording, struct error *err) {
             return false;
     }
     apply_probes(recording);
+    for (size_t i = 0; i < recording->started_count; i++) {
+        if (recording->started[i]->after_probes)
+            recording->started[i]->after_probes();
+    }
     return true;
 }
 
@@ -239,7 +247,8 @@ static bool begin(struct recording *recording, int fd, struct error *err) {
     const struct plan *plan = &recording->plan;
     struct error why_not = {0};
     struct walk_world *world = wants_walker(plan) ? world_open(&why_not) : NULL;
-    recording->run = (struct source_run){plan, &recording->quality, world, .warn = pass_on_warning};
+    recording->run = (struct source_run){plan, &recording->quality, world, .warn = pass_on_warning,
+                                         .notify = pass_on_notice};
     error_set(err, ERR_UNSUPPORTED, "none of these sources can run in this JVM; see `ijen doctor`");
     if (!choose_sources(recording, &why_not, err))
         return false;

@@ -16,6 +16,8 @@ struct source_run {
     struct lanes *lanes;            /* Only for CPU samples; the rest use recorder/emit.h. */
     /* Tells the user at once, and notes a warning. Only during check, start and begin. */
     void (*warn)(const struct source_run *run, const char *text);
+    /* The same without the note, for what may yet change. Also during after_probes. */
+    void (*notify)(const struct source_run *run, const char *text);
 };
 
 /* Every function may be NULL. The session thread, which is a thread of the JVM, calls them in this
@@ -38,6 +40,8 @@ struct source {
     void (*on_thread_gone)(struct thread_record *thread);
     /* The threads are known and the gate is open: the time for hooks, callbacks and workers. */
     bool (*begin)(const struct source_run *run, struct error *err);
+    /* Every source has begun, and the loaded classes have their probes (probes/probes.h). */
+    void (*after_probes)(void);
 
     /* These two are called on the recorder's thread, from after start until before release, and
      * must not call the JVM. The first sees every source's samples, in no order of time; true takes

@@ -12,12 +12,15 @@ static struct {
     struct vmstructs structs;
     const struct vm_lifecycle *lifecycle;
     const struct vm_thread_watcher *_Atomic watcher;
+    atomic_bool starting;
     atomic_bool dying;
 } vm;
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     (void)jvmti, (void)jni, (void)thread;
+    vm.starting = true;
     vm.lifecycle->on_ready();
+    vm.starting = false;
 }
 
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni) {
@@ -110,6 +113,10 @@ void vm_watch_threads(const struct vm_thread_watcher *watcher) {
 void vm_report_stubs(void) {
     notify(JVMTI_EVENT_DYNAMIC_CODE_GENERATED, true);
     (*vm.jvmti)->GenerateEvents(vm.jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+}
+
+bool vm_is_starting(void) {
+    return vm.starting;
 }
 
 bool vm_is_alive(void) {

@@ -38,6 +38,9 @@ void vm_watch_threads(const struct vm_thread_watcher *watcher);
 /* Tells world_add_stub of all the stubs that the JVM has generated, and of later ones. */
 void vm_report_stubs(void);
 
+/* True during on_ready, when none of the application has run. */
+bool vm_is_starting(void);
+
 /* False from the moment the VM begins to exit. Long waits should then give up. */
 bool vm_is_alive(void);
 

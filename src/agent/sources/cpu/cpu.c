@@ -1,5 +1,6 @@
 /* CPU sampling: each thread has a timer on its own CPU time, and walks its own stack when it
  * fires. No safepoint is involved, so no code is favoured. */
+#include "agent/sources/cpu/cpu_function.h"
 #include "agent/sources/cpu/cpu_sample.h"
 #include "agent/sources/cpu/cpu_signal.h"
 #include "agent/sources/cpu/cpu_timer.h"
@@ -195,7 +196,8 @@ static bool is_wanted(const struct source_run *run) {
 }
 
 static bool check(const struct source_run *run, struct error *err) {
-    return cpu_timers_choose(&cpu.timers, run->plan, err);
+    return cpu_timers_choose(&cpu.timers, run->plan, err) &&
+           (!run->plan->function[0] || cpu_function_check(run, &cpu.timers.perf_config, err));
 }
 
 static void open_gate(void) {
@@ -226,7 +228,7 @@ static bool start(const struct source_run *run, struct error *err) {
                   cpu.timers.interval);
     if (cpu.timers.why_no_perf[0])
         quality_note(run->quality, "kernel_frames", "unavailable: %s", cpu.timers.why_no_perf);
-    if (cpu.timers.use_perf && !cpu.timers.with_kernel)
+    if (cpu.timers.use_perf && !cpu.timers.with_kernel && !run->plan->function[0])
         quality_note(run->quality, "warning", "%s is counted in user code only: %s",
                      run->plan->cpu->name, cpu.timers.why_no_perf);
     cpu.sampled_intervals = 0;
@@ -253,6 +255,9 @@ static size_t tick(void) {
                           (int64_t)cpu.timers.without_perf);
     if (cpu.timers.signal && !cpu.stopped_at_ns && !cpu_signal_number())
         change_signal();
+    if (cpu.run.plan->function[0] && !cpu.stopped_at_ns &&
+        cpu_function_appears(&cpu.run, &cpu.timers.perf_config))
+        threads_report_again();
     return cpu.highest_index * sizeof *cpu.threads +
            cpu.timers.perf_count * PERF_EVENT_MEMORY_BYTES;
 }
@@ -261,6 +266,8 @@ static void stop(void) {
     cpu.stopped_at_ns = clock_now_ns();
     cpu.process_cpu_at_stop_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     cpu_signal_close();
+    if (cpu.run.plan->function[0])
+        cpu_function_review(&cpu.run, cpu.timers.perf_config);
 }
 
 /* Threads can come and go unseen, when they are not started through a library's import. */

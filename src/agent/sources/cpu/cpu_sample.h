@@ -11,7 +11,7 @@ SIGNAL_SAFE static inline void cpu_sample_commit(struct lane *lane, struct sampl
                                                  struct thread_record *thread, int64_t time_ns,
                                                  uint64_t copies) {
     struct cpu_sample_payload *payload = sample_payload_room(sample, stack);
-    *payload = (struct cpu_sample_payload){plan->cpu_interval, plan->cpu->name};
+    *payload = (struct cpu_sample_payload){plan->cpu_interval, plan_cpu_name(plan)};
     sample->event = (struct emission){
         .type = plan->cpu->unit == UNIT_NANOSECONDS ? &CPU_TIME_SAMPLE : &CPU_COUNTER_SAMPLE,
         .payload = payload,

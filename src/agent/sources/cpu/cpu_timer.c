@@ -22,7 +22,7 @@ static bool is_clock(const struct cpu_timers *timers) {
 }
 
 static bool open_perf(const struct cpu_timers *timers, int tid, struct perf_event *out) {
-    struct perf_event_request request = {timers->event->perf_type, timers->event->perf_config,
+    struct perf_event_request request = {timers->event->perf_type, timers->perf_config,
                                          timers->with_kernel,      tid,
                                          timers->signal,           (uint64_t)timers->interval};
     return perf_event_open(&request, out);
@@ -51,8 +51,9 @@ bool cpu_timers_choose(struct cpu_timers *timers, const struct plan *plan, struc
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     *timers = (struct cpu_timers){
         .event = plan->cpu,
+        .perf_config = plan->cpu->perf_config,
         .interval = plan->cpu_interval,
-        .with_kernel = true,
+        .with_kernel = plan->cpu != &CPU_FUNCTION_CALLS,
         .perf_limit = min_u64(MAX_PERF_EVENTS, files.rlim_cur / DESCRIPTOR_SHARE),
         .highest_fd = (int)min_u64(INT_MAX, files.rlim_cur / 2),
         .tick_ns = tick.tv_nsec > 0 ? tick.tv_nsec : 1,

@@ -21,6 +21,7 @@
 /* What all the timers of a recording share. */
 struct cpu_timers {
     const struct cpu_event *event;
+    uint64_t perf_config;
     int64_t interval;
     int signal;
     bool use_perf;

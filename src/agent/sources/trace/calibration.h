@@ -1,0 +1,15 @@
+/* Learns what the probes cost on this machine, by tracing an empty method on the session thread.
+ * It keeps the lowest figures that it has seen, so what is taken off is too little rather than too
+ * much. */
+#ifndef IJEN_AGENT_SOURCES_TRACE_CALIBRATION_H
+#define IJEN_AGENT_SOURCES_TRACE_CALIBRATION_H
+
+#include <jvmti.h>
+
+/* Goes on until the hooks are compiled and their cost is steady, a fifth of a second at most. */
+void calibration_begin(JNIEnv *jni, jclass hooks);
+
+/* One more round, of some tens of microseconds. */
+void calibration_repeat(JNIEnv *jni, jclass hooks);
+
+#endif
