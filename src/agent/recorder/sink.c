@@ -182,7 +182,9 @@ static void encode(struct sink *sink, const struct emission *event, const struct
     int64_t time_ns = event->time_ns ? event->time_ns : clock_now_ns();
     jfr_writer_event(&sink->writer, event->type, time_ns, &header, payload);
     sink->event_bytes += unwritten_bytes(sink) - before;
-    budget_spend(budget, unwritten_bytes(sink) - before, sink->time_ns);
+    /* Platform threads' wall time keeps to a purse of its own, and would starve virtual threads. */
+    if (!event->is_exact || budget != &sink->budgets[SOURCE_ID_WALL])
+        budget_spend(budget, unwritten_bytes(sink) - before, sink->time_ns);
     if (unwritten_bytes(sink) > MAX_UNWRITTEN_BYTES)
         write_out(sink);
 }

@@ -61,6 +61,7 @@ static const struct known_method LOOPS_OVER_WORK[] = {
     METHOD("sun/misc/GC$Daemon", "run"),
     METHOD("sun/nio/ch/Poller", "pollLoop"),
     METHOD("sun/nio/ch/Poller", "pollerLoop"),
+    METHOD("sun/nio/ch/Poller", "subPollerLoop"),
     METHOD("sun/nio/ch/Poller", "updateLoop"),
     METHOD("sun/nio/fs/LinuxWatchService$Poller", "run"),
     METHOD("sun/net/httpserver/ServerImpl$Dispatcher", "run"),
@@ -148,10 +149,25 @@ static bool waits_for_work(const struct java_frames *frames) {
     return false;
 }
 
+/* What lies between LockSupport or Thread.sleep and the wait itself, in a virtual thread. */
+static bool parks_virtual_thread(const struct function *function) {
+    return STARTS_WITH(function, TEXT_OWNER, "jdk/internal/vm/Continuation") ||
+           STARTS_WITH(function, TEXT_OWNER, "java/lang/VirtualThread") ||
+           STARTS_WITH(function, TEXT_OWNER, "java/lang/System$") ||
+           STARTS_WITH(function, TEXT_OWNER, "jdk/internal/misc/VirtualThreads");
+}
+
+static size_t first_caller(const struct java_frames *frames) {
+    size_t i = 1;
+    while (i < frames->count && parks_virtual_thread(frames->items[i]))
+        i++;
+    return i;
+}
+
 /* Locks, semaphores and latches all wait in a method that acquires; conditions do not. */
 static bool is_parked_on_lock(const struct java_frames *frames) {
     bool acquires = false;
-    size_t i = 1;
+    size_t i = first_caller(frames);
     for (; i < frames->count &&
            STARTS_WITH(frames->items[i], TEXT_OWNER, "java/util/concurrent/locks/");
          i++)
@@ -159,6 +175,20 @@ static bool is_parked_on_lock(const struct java_frames *frames) {
                     STARTS_WITH(frames->items[i], TEXT_NAME, "doAcquire");
     return acquires && !(i < frames->count && STARTS_WITH(frames->items[i], TEXT_OWNER,
                                                           "java/util/concurrent/CountDownLatch"));
+}
+
+/* A virtual thread parks where another would block in the kernel. */
+static enum thread_state state_of_parked(const struct java_frames *frames) {
+    size_t caller = first_caller(frames) + 1; /* Of LockSupport. */
+    if (caller < frames->count && STARTS_WITH(frames->items[caller], TEXT_OWNER, "sun/nio/ch/"))
+        return THREAD_IN_IO;
+    return is_parked_on_lock(frames) ? THREAD_BLOCKED : THREAD_SLEEPING;
+}
+
+enum thread_state waits_judge_unmounted(const struct walk_world *world, const struct stack *stack) {
+    struct java_frames frames;
+    find_java_frames(world, stack, &frames);
+    return waits_for_work(&frames) ? THREAD_IDLE : state_of_parked(&frames);
 }
 
 static enum thread_state state_of(enum wait_kind kind) {
@@ -182,7 +212,7 @@ enum thread_state waits_judge(const struct walk_world *world, uintptr_t java_thr
     else if (waits_for_work(&frames))
         state = THREAD_IDLE;
     else if (only_waits(frames.items[0]))
-        state = is_parked_on_lock(&frames) ? THREAD_BLOCKED : THREAD_SLEEPING;
+        state = state_of_parked(&frames);
     else if (does_io(frames.items[0]) && !frames.is_in_jvm &&
              (kind == WAIT_IO || kind == WAIT_UNKNOWN))
         state = THREAD_IN_IO;

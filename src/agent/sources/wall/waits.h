@@ -14,4 +14,7 @@ SIGNAL_SAFE enum thread_state waits_judge(const struct walk_world *world, uintpt
 /* Whether a thread at this stack is on its way into or out of a sleep or a wait for work. */
 SIGNAL_SAFE bool waits_is_place_of_wait(const struct walk_world *world, const struct stack *stack);
 
+/* For a virtual thread that is parked, or in Object.wait. */
+enum thread_state waits_judge_unmounted(const struct walk_world *world, const struct stack *stack);
+
 #endif
