@@ -9,10 +9,11 @@ const struct profile PROFILES[] = {
     {"live", "Live objects", UNIT_BYTES, .key_is_leaf = true, .keys = {"class"},
      .amount = "objects"},
     {"nativemem", "Native memory", UNIT_BYTES},
+    {"unfreed", "Unfreed native memory", UNIT_BYTES},
     {"lock", "Lock waits", UNIT_NANOSECONDS, .key_is_leaf = true, .keys = {"class"}},
     /* The same waits, under the thread and the stack that held the lock. */
     {"holders", "Lock waits caused", UNIT_NANOSECONDS, .key_is_leaf = true, .keys = {"class"}},
-    {"io", "File and socket I/O", UNIT_NANOSECONDS, .keys = {"kind", "op", "target"},
+    {"io", "File and socket I/O", UNIT_NANOSECONDS, .key_is_leaf = true, .leaf_key = 2, .keys = {"kind", "op", "target"},
      .amount = "bytes"},
     {"exceptions", "Exceptions", UNIT_NONE, .key_is_leaf = true, .keys = {"class"}},
     /* The weight leaves out the traced calls inside; the amount does not. */

@@ -12,6 +12,7 @@ struct profile {
     bool is_sampled;  /* Timer samples: formats with one number give their count, not the weight. */
     bool key_is_leaf; /* Trees and flame graphs show the first key above the stack. */
     bool has_states;  /* Its samples tell all the states of enum thread_state apart. */
+    uint8_t leaf_key; /* Or this one of the keys. */
     const char *keys[SAMPLE_MAX_KEYS]; /* What sample.keys hold; NULL past the last. */
     const char *amount;                /* What sample.amount holds, or NULL. */
 };

@@ -2,18 +2,22 @@
 
 #include "agent/recorder/gate.h"
 #include "agent/sources/io/targets.h"
+#include "base/hash.h"
+#include "os/clock.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Higher ones, beyond Linux's usual fs.nr_open, are looked up at each use. */
-enum { MAX_DESCRIPTORS = 1 << 20, LINK_BYTES = 64, PAGE_BYTES = 4096 };
+enum { MAX_DESCRIPTORS = 1 << 20, KNOWN_FILES = 1024, LINK_BYTES = 64, PAGE_BYTES = 4096 };
 
 static struct table {
     _Atomic uint8_t is_listened_on[UINT16_MAX + 1];
+    _Atomic uint64_t files[KNOWN_FILES]; /* Most of a file's hash, and then its target. */
     _Atomic struct descriptor entries[MAX_DESCRIPTORS];
 } * _Atomic table;
 
@@ -56,7 +60,7 @@ static bool read_path(const char *link, char path[TARGET_NAME_BYTES]) {
     return size > 0;
 }
 
-static NOINLINE uint32_t look_up_file(int fd) {
+static NOINLINE uint32_t name_file(int fd) {
     char link[LINK_BYTES];
     char path[TARGET_NAME_BYTES] = {0};
     append_number(append(link, "/proc/self/fd/"), (uint64_t)fd, 10);
@@ -71,6 +75,22 @@ static NOINLINE uint32_t look_up_file(int fd) {
                               : fd == STDERR_FILENO ? "[stderr]"
                                                     : "[pipe]");
     return path[0] == '/' ? target_of_file(path) : 0;
+}
+
+/* Asking for the path takes as long as opening the file, and some are opened all the time. Inode
+ * numbers are reused at once, but a new or renamed file has a new time of change. */
+static uint32_t look_up_file(int fd, const struct stat *status) {
+    if (!S_ISREG(status->st_mode) || status->st_nlink != 1 ||
+        status->st_ctim.tv_sec + 1 >= clock_epoch_ns() / NS_PER_S)
+        return name_file(fd);
+    uint64_t identity[] = {status->st_dev, status->st_ino, (uint64_t)status->st_ctim.tv_sec,
+                           (uint64_t)status->st_ctim.tv_nsec, age_mark};
+    uint64_t hash = hash_bytes(0, identity, sizeof identity);
+    _Atomic uint64_t *slot = &table->files[hash % KNOWN_FILES];
+    uint64_t known = *slot;
+    if (known >> TARGET_BITS != hash >> TARGET_BITS)
+        *slot = known = hash >> TARGET_BITS << TARGET_BITS | name_file(fd);
+    return (uint32_t)(known % (1 << TARGET_BITS));
 }
 
 uint32_t descriptor_target_of_mapping(uintptr_t start, size_t size) {
@@ -92,9 +112,11 @@ static struct descriptor look_up(int fd, struct descriptor old) {
     union address peer = {0};
     socklen_t local_size = sizeof local;
     socklen_t peer_size = sizeof peer;
-    if (getsockname(fd, &local.any, &local_size) != 0)
-        return errno == EBADF ? (struct descriptor){0}
-                              : (struct descriptor){look_up_file(fd), DESCRIPTOR_OF_FILE};
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return (struct descriptor){0};
+    if (!S_ISSOCK(status.st_mode) || getsockname(fd, &local.any, &local_size) != 0)
+        return (struct descriptor){look_up_file(fd, &status), DESCRIPTOR_OF_FILE};
     uint16_t port = target_port_of(&local.any, local_size);
     if (getpeername(fd, &peer.any, &peer_size) == 0) {
         uint32_t target;

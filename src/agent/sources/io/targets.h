@@ -9,7 +9,7 @@
 
 #include <sys/socket.h>
 
-enum { TARGET_NAME_BYTES = 1024 };
+enum { TARGET_NAME_BYTES = 1024, TARGET_BITS = 20 };
 
 /* While no hook is inside the gate. */
 MUST_CHECK bool targets_create(struct error *err);
