@@ -115,6 +115,30 @@ static void check_symbols(const struct jvm *jvm) {
     file_close(&fd);
 }
 
+/* `io`, `nativemem` and native mutexes are seen through the libraries' imports. */
+static void check_hooks(const struct jvm *jvm) {
+    static const char TOPIC[] = "I/O and malloc";
+    static const struct {
+        const char *mapped;
+        const char *effect;
+    } OBSTACLES[] = {
+        {"[io_uring]", "the JVM uses io_uring, and `io` does not see what goes through it"},
+        {"libasyncProfiler", "async-profiler is loaded; while it records native memory, "
+                             "`nativemem` sees none, so stop that first"},
+    };
+    struct buffer maps = {0};
+    bool is_clear = file_read(process_entry(jvm->process.pid, "maps").text, 64 * MIB, &maps);
+    for (size_t i = 0; i < COUNT_OF(OBSTACLES); i++) {
+        if (strstr(buffer_text(&maps), OBSTACLES[i].mapped)) {
+            doctor_say(VERDICT_LIMITED, TOPIC, "%s", OBSTACLES[i].effect);
+            is_clear = false;
+        }
+    }
+    if (is_clear)
+        doctor_say(VERDICT_OK, TOPIC, "nothing is known to hide calls from `io` or `nativemem`");
+    buffer_free(&maps);
+}
+
 static bool check_installation(void) {
     struct agent_file agent;
     struct error err;
@@ -148,6 +172,7 @@ static int run(int argc, char **argv) {
         check_version(&jvm);
         can_profile &= check_attach(&jvm);
         check_symbols(&jvm);
+        check_hooks(&jvm);
     } else {
         check_visibility();
     }

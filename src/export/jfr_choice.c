@@ -25,6 +25,7 @@ static const struct background {
     {"ijen.QualityCount", NEED_IN_TIME},
     {"jdk.DataLoss", NEED_IN_TIME},
     {"profiler.Free", NEED_IN_TIME, .profile = "nativemem"},
+    {"ijen.NativeUnfreed", NEED_IN_TIME, .profile = "nativemem"},
     {"jdk.JVMInformation", NEED_UNLESS_TYPED},
 };
 

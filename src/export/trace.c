@@ -209,8 +209,8 @@ static void take_sample(void *context, const struct sample *sample) {
         json_object_set_new(args, profile->keys[i],
                             json_string(names_text(&model->names, sample->keys[i])));
     json_object_set_new(args, "stack", stack_json(model, sample->stack));
-    json_t *name = profile->key_is_leaf && sample->keys[0]
-                       ? json_string(names_text(&model->names, sample->keys[0]))
+    json_t *name = profile->key_is_leaf && sample->keys[profile->leaf_key]
+                       ? json_string(names_text(&model->names, sample->keys[profile->leaf_key]))
                    : sample->stack.depth
                        ? trace_frame_name(model, sample->stack.frames[sample->stack.depth - 1])
                        : json_string(profile->title);

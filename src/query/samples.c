@@ -92,6 +92,29 @@ static bool run_on_calls(struct pass *pass, struct error *err) {
     return samples_scan(&pass->scan, err);
 }
 
+static void note_list(void *context, const struct sample *sample) {
+    int64_t *last_ns = context;
+    *last_ns = sample->time_ns > *last_ns ? sample->time_ns : *last_ns;
+}
+
+/* What is unfreed is listed again and again, each list under one time. Only the last counts. */
+static bool choose_last_list(struct pass *pass, struct error *err) {
+    int64_t last_ns = 0;
+    struct sample_scan first = pass->scan;
+    first.from_ns = INT64_MIN;
+    first.is_timed = true;
+    first.wants_stacks = false;
+    first.take = note_list;
+    first.context = &last_ns;
+    if (!samples_scan(&first, err))
+        return false;
+    if (last_ns != 0 && pass->query->selection.from)
+        recording_warn(pass->query->recording,
+                       "unfreed memory counts from the start of the recording, whatever --from");
+    pass->scan.from_ns = last_ns != 0 ? last_ns : pass->scan.from_ns;
+    return true;
+}
+
 static bool run(struct pass *pass, const char *profile, const char *event, struct error *err) {
     struct query *query = pass->query;
     const struct selection *selection = &query->selection;
@@ -113,6 +136,8 @@ static bool run(struct pass *pass, const char *profile, const char *event, struc
         .context = pass,
         .profiles_seen = &query->profiles,
     };
+    if (known && strcmp(known->name, "unfreed") == 0 && !choose_last_list(pass, err))
+        return false;
     if (known && strcmp(known->name, "trace") == 0)
         return run_on_calls(pass, err);
     if (pass->request->admits && !filter_needs_stacks(selection)) {

@@ -73,7 +73,8 @@ struct stack shaper_shape(struct shaper *shaper, const struct sample *sample,
     enum thread_state state =
         profile->has_states ? states_of(shaper->query, sample->state) : THREAD_RUNNING;
     bool waits = state != THREAD_RUNNING && state != THREAD_STATE_COUNT;
-    bool has_leaf = (waits || (profile->key_is_leaf && sample->keys[profile->leaf_key])) && !selection->callers;
+    bool has_leaf =
+        (waits || (profile->key_is_leaf && sample->keys[profile->leaf_key])) && !selection->callers;
     bool is_reversed = selection->reverse != (selection->callers != NULL);
     if (stack.depth > 0 && !has_leaf && !is_reversed && !selection->by_thread)
         return stack;
@@ -94,7 +95,8 @@ struct stack shaper_shape(struct shaper *shaper, const struct sample *sample,
     for (uint32_t i = 0; i < stack.depth; i++)
         frames[depth++] = stack.frames[i];
     if (has_leaf)
-        frames[depth++] = waits ? state_leaf(shaper, state) : leaf_of(shaper, sample->keys[profile->leaf_key]);
+        frames[depth++] =
+            waits ? state_leaf(shaper, state) : leaf_of(shaper, sample->keys[profile->leaf_key]);
     for (uint32_t last = depth - 1; is_reversed && first < last; first++, last--) {
         struct frame swapped = frames[first];
         frames[first] = frames[last];

@@ -132,8 +132,9 @@ static bool add_every_profile(struct query *query, struct report *report, struct
     if (!query_samples(query, &(struct sample_request){"", 0, ignore_sample}, &none, err))
         return false;
     for (const struct profile *profile = PROFILES; profile->name; profile++) {
-        /* Calls that are only counted are in no profile. */
+        /* Calls that are only counted are in no profile. `unfreed` is a column of `nativemem`. */
         if ((query_has_profile(query, profile->name) || strcmp(profile->name, "trace") == 0) &&
+            strcmp(profile->name, "unfreed") != 0 &&
             !add_profile(query, report, profile->name, err))
             return false;
     }

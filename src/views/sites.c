@@ -42,6 +42,14 @@ struct tally {
     struct unfreed unfreed;
 };
 
+static struct group *group_of(struct tally *tally, struct group_key key) {
+    uint32_t number = names_intern(&tally->keys, (struct bytes){(const uint8_t *)&key, sizeof key});
+    ARRAY_EXTEND(tally->groups, number);
+    struct group *group = &tally->groups.items[number - 1];
+    group->key = key;
+    return group;
+}
+
 static void take(void *context, const struct sample *sample) {
     struct tally *tally = context;
     struct stack stack = sample->stack;
@@ -52,13 +60,22 @@ static void take(void *context, const struct sample *sample) {
     if (tally->splits_by_holder)
         key.holder_site = site_of(&tally->sites, tally->model, sample->holder_stack);
     memcpy(key.keys, sample->keys, sizeof key.keys);
-    uint32_t number = names_intern(&tally->keys, (struct bytes){(const uint8_t *)&key, sizeof key});
-    ARRAY_EXTEND(tally->groups, number);
-    struct group *group = &tally->groups.items[number - 1];
-    group->key = key;
+    struct group *group = group_of(tally, key);
     group->sums[SUM_WEIGHT] += sample->weight;
     group->sums[SUM_COUNT] += sample->count;
     group->sums[SUM_AMOUNT] += sample->amount;
+}
+
+/* Allocations are thinned out more than what is unfreed, but a site took at least what it holds. */
+static void cover_unfreed(struct tally *tally, bool from_the_start) {
+    for (uint32_t site = 0; tally->unfreed.is_measured && site < tally->unfreed.bytes.count;
+         site++) {
+        double unfreed = unfreed_at(&tally->unfreed, site);
+        struct group *group =
+            unfreed > 0 ? group_of(tally, (struct group_key){.site = site}) : NULL;
+        if (group && from_the_start)
+            group->sums[SUM_WEIGHT] = fmax(group->sums[SUM_WEIGHT], unfreed);
+    }
 }
 
 static struct cell site_cell(const struct tally *tally, uint32_t site) {
@@ -132,8 +149,10 @@ static bool build(const struct view_request *request, struct table *table, struc
                            query->selection.event, layout->profile);
         totals.profile = *profile_named(layout->profile);
     }
-    if (ok && request->view == &view_nativemem && totals.is_present)
+    if (ok && request->view == &view_nativemem && totals.is_present) {
         ok = unfreed_find(query, &tally.sites, &tally.unfreed, err);
+        cover_unfreed(&tally, !query->selection.from);
+    }
     if (ok)
         fill(table, layout, &tally);
     site_finder_free(&tally.sites);

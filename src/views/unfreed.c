@@ -1,6 +1,7 @@
 #include "views/unfreed.h"
 
 #include "query/events.h"
+#include "query/samples.h"
 
 #include <math.h>
 
@@ -65,8 +66,9 @@ static bool replay(void *context, const struct jfr_chunk *chunk, struct error *e
     return true;
 }
 
-bool unfreed_find(struct query *query, struct site_finder *sites, struct unfreed *unfreed,
-                  struct error *err) {
+/* async-profiler records every free instead. */
+static bool replay_frees(struct query *query, struct site_finder *sites, struct unfreed *unfreed,
+                         struct error *err) {
     static const char *const TYPES[] = {"profiler.Malloc", "profiler.Free", NULL};
     struct ledger ledger = {query, sites};
     struct event_request request = {TYPES, take, &ledger, .end_chunk = replay,
@@ -81,6 +83,31 @@ bool unfreed_find(struct query *query, struct site_finder *sites, struct unfreed
     free(ledger.steps.items);
     free(ledger.blocks.items);
     map_free(&ledger.by_address);
+    return ok;
+}
+
+struct listing {
+    struct query *query;
+    struct site_finder *sites;
+    struct unfreed *unfreed;
+};
+
+static void take_listed(void *context, const struct sample *sample) {
+    const struct listing *listing = context;
+    uint32_t site = site_of(listing->sites, &listing->query->model, sample->stack);
+    ARRAY_EXTEND(listing->unfreed->bytes, (size_t)site + 1);
+    listing->unfreed->bytes.items[site] += sample->weight;
+}
+
+bool unfreed_find(struct query *query, struct site_finder *sites, struct unfreed *unfreed,
+                  struct error *err) {
+    if (!query_has_profile(query, "unfreed"))
+        return replay_frees(query, sites, unfreed, err);
+    struct listing listing = {query, sites, unfreed};
+    struct sample_totals totals;
+    bool ok = query_samples(query, &(struct sample_request){"unfreed", 0, take_listed, &listing},
+                            &totals, err);
+    unfreed->is_measured = totals.is_present;
     return ok;
 }
 

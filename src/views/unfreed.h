@@ -11,7 +11,8 @@ struct unfreed {
     ARRAY(double) bytes; /* By the site's method. */
 };
 
-/* The selection applies to allocations. A free counts whenever and wherever it happened. */
+/* After a pass over the allocations. The selection applies to those: a free counts whenever and
+ * wherever it happened. */
 MUST_CHECK bool unfreed_find(struct query *query, struct site_finder *sites,
                              struct unfreed *unfreed, struct error *err);
 

@@ -10,8 +10,7 @@ public class CallCost {
     private static native void mallocAndFree(int count, int size);
 
     private static void writeBytes(OutputStream out, int count) throws IOException {
-        for (int i = 0; i < count; i++)
-            out.write(1);
+        for (int i = 0; i < count; i++) out.write(1);
     }
 
     private static void passBytes(Socket from, Socket to, int count) throws IOException {
@@ -22,8 +21,7 @@ public class CallCost {
     }
 
     private static void readFiles(int count) throws IOException {
-        for (int i = 0; i < count; i++)
-            Files.readAllBytes(Paths.get("small"));
+        for (int i = 0; i < count; i++) Files.readAllBytes(Paths.get("small"));
     }
 
     public static void main(String[] arguments) throws IOException {
