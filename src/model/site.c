@@ -13,8 +13,9 @@ enum owner {
     OWNER_APPLICATION
 };
 
-static const char *const ALLOCATORS[] = {"*alloc", "*alloc_hook",   "*memalign*",
-                                         "mmap*",  "operator new*", "[*"};
+static const char *const ALLOCATORS[] = {
+    "*alloc",       "*alloc_hook",    "*memalign*",  "mmap*",       "*operator new*",
+    "AllocateHeap", "ReallocateHeap", "*::allocate", "Arena::grow", "[*"};
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count) {
     for (size_t i = 0; i < count; i++) {

@@ -3,6 +3,8 @@
 static const struct event_field FIELDS[] = {
     EVENT_FIELD(struct nativemem_payload, bytes, .name = "bytes", .label = "Bytes",
                 .unit = UNIT_BYTES, .role = EVENT_ROLE_WEIGHT),
+    EVENT_FIELD(struct nativemem_payload, samples, .name = "samples", .label = "Samples",
+                .role = EVENT_ROLE_COUNT),
 };
 
 const struct event_type NATIVE_ALLOCATION = {

@@ -5,6 +5,7 @@
 
 struct nativemem_payload {
     int64_t bytes;
+    int64_t samples;
 };
 
 extern const struct event_type NATIVE_ALLOCATION;

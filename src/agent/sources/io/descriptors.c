@@ -60,6 +60,18 @@ static bool read_path(const char *link, char path[TARGET_NAME_BYTES]) {
     return size > 0;
 }
 
+/* The JVM reads these through libjimage and libzip, wherever it first needs a class. */
+static bool holds_jdk_classes(const char *path) {
+    static const char *const ENDS[] = {"/lib/modules", "/jre/lib/rt.jar"};
+    size_t size = strnlen(path, TARGET_NAME_BYTES);
+    for (size_t i = 0; i < COUNT_OF(ENDS); i++) {
+        size_t end_size = strnlen(ENDS[i], LINK_BYTES);
+        if (size >= end_size && memcmp(path + size - end_size, ENDS[i], end_size) == 0)
+            return true;
+    }
+    return false;
+}
+
 static NOINLINE uint32_t name_file(int fd) {
     char link[LINK_BYTES];
     char path[TARGET_NAME_BYTES] = {0};
@@ -74,7 +86,7 @@ static NOINLINE uint32_t name_file(int fd) {
         return target_of_file(fd == STDOUT_FILENO   ? "[stdout]"
                               : fd == STDERR_FILENO ? "[stderr]"
                                                     : "[pipe]");
-    return path[0] == '/' ? target_of_file(path) : 0;
+    return path[0] == '/' && !holds_jdk_classes(path) ? target_of_file(path) : 0;
 }
 
 /* Asking for the path takes as long as opening the file, and some are opened all the time. Inode

@@ -83,7 +83,7 @@ bool owners_on_sample(struct sink *sink, const struct sample *sample) {
     struct kept_stack *stack = sink_keep_stack(sink, sample);
     struct emission event = sample->event;
     event.type = &NATIVE_ALLOCATION;
-    event.payload = &(struct nativemem_payload){taken->weight};
+    event.payload = &(struct nativemem_payload){taken->weight, 1};
     event.merges = true;
     sink_write(sink, &event, stack);
     if (slot == BLOCKS_NO_SLOT) {
@@ -186,12 +186,14 @@ static void write_list(struct sink *sink, int64_t now_ns) {
         const struct owner *owner = &ledger->owners[i];
         /* The same draw each time, so that the lists share their stacks. */
         payload.bytes = owner->key ? (int64_t)at_least(owner->bytes, least, owner->key) : 0;
+        payload.samples = owner->blocks;
         event.thread = owner->thread;
         if (payload.bytes > 0)
             sink_write(sink, &event, owner->stack);
         rows += payload.bytes > 0;
     }
     event.thread = NULL;
+    payload.samples = 0;
     if (rows == 0)
         sink_write(sink, &event, NULL);
     int64_t share = plan_bytes_per_second(ledger->run->plan, SOURCE_ID_NATIVEMEM);
