@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -141,6 +142,24 @@ static void check_counters(const struct kernel *kernel, bool has_perf) {
                             : "they need perf events");
 }
 
+static void check_wall_states(const struct kernel *kernel) {
+    static const char TOPIC[] = "thread states";
+    char path[64];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/syscall", (int)kernel->subject->pid);
+    /* The files of a process that is not dumpable belong to root. */
+    if (stat(path, &status) != 0 || status.st_uid != kernel->subject->uid)
+        doctor_say(VERDICT_LIMITED, TOPIC,
+                   "the JVM cannot read its threads' system calls, so `wall` shows waits without "
+                   "native frames; use a `java` without setuid or file capabilities");
+    else if (access("/proc/self/schedstat", R_OK) != 0)
+        doctor_say(VERDICT_LIMITED, TOPIC,
+                   "waits for a CPU are estimated; use a kernel with CONFIG_SCHED_INFO");
+    else
+        doctor_say(VERDICT_OK, TOPIC,
+                   "`wall` tells running, waiting for a CPU and each kind of wait apart");
+}
+
 void doctor_check_kernel(const struct process *subject) {
     struct kernel kernel = {
         .subject = subject,
@@ -152,4 +171,5 @@ void doctor_check_kernel(const struct process *subject) {
     check_kernel_frames(&kernel, has_perf);
     check_kernel_symbols(&kernel);
     check_counters(&kernel, has_perf);
+    check_wall_states(&kernel);
 }

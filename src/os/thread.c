@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 size_t thread_count(void) {
@@ -38,6 +39,22 @@ bool thread_name(int tid, char name[THREAD_NAME_BYTES]) {
         return false;
     name[size - 1] = 0; /* The newline. */
     return true;
+}
+
+void thread_prefer_short_turns(void) {
+    /* The kernel's struct sched_attr, which older C libraries do not declare. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime_ns = 100 * NS_PER_US;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *context) {

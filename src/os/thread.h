@@ -34,6 +34,10 @@ void thread_list(struct buffer *tids);
 
 MUST_CHECK bool thread_name(int tid, char name[THREAD_NAME_BYTES]);
 
+/* Asks that the calling thread get a processor as soon as it wakes, in return for short turns. It
+ * gains no share by that. Kernels before 6.12 ignore it. */
+void thread_prefer_short_turns(void);
+
 /* Starts a thread that takes none of the application's signals. Returns an errno value. */
 MUST_CHECK int thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
                             void *context);

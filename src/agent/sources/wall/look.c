@@ -8,7 +8,7 @@
 
 /* A thread that has used this much since a poke, without answering, blocks our signal. */
 #define DEAF_CPU_NS (100 * NS_PER_MS)
-enum { WALK_ATTEMPTS = 2, MAX_LOOKS_AHEAD = 4 };
+enum { WALK_ATTEMPTS = 2, MAX_LOOKS_OWED = 3 };
 
 const struct event_type WALL_SIGHTING = {
     .header = EVENT_SAMPLE,
@@ -115,7 +115,10 @@ static enum look_result look_at_waiting(struct member *member, struct sight *sig
         hash_mix(stack_view_of(stack->sites, stack->ids, stack->count, stack->end).hash,
                  (uint64_t)event.virtual_thread.id * THREAD_STATE_COUNT + state) |
         1;
-    enum look_result result = *cpu_ns != before_ns    ? LOOK_FAILED
+    /* Waits that are briefer than a walk would never be seen, but for this: a stack that was once
+     * read intact cannot also come of reading one as it changes. */
+    bool is_intact = *cpu_ns == before_ns || place == sight->known_place;
+    enum look_result result = !is_intact              ? LOOK_FAILED
                               : place == sight->place ? LOOK_SAME
                                                       : LOOK_CHANGED;
     if (result == LOOK_CHANGED)
@@ -123,7 +126,8 @@ static enum look_result look_at_waiting(struct member *member, struct sight *sig
     else
         draft_abandon(&draft);
     if (result != LOOK_FAILED) {
-        sight->place = place;
+        sight->cpu_ns = before_ns;
+        sight->place = sight->known_place = place;
         sight->was_poked = false;
         sight->glance = glance;
         sight->state = state;
@@ -149,13 +153,18 @@ static double settle_ready_time(struct sight *sight, int tid, int64_t cpu_ns) {
 
 /* A thread whose clock stands still may only have lost its processor to the sampler. So such looks
  * are dealt out to match the kernel's totals, and first to threads that have just been woken. */
-static void judge_runnable(struct member *member, struct sight *sight, int64_t cpu_ns,
-                           int64_t gap_ns) {
-    bool has_processor = thread_cpu_ns(member->record->tid) != cpu_ns;
-    double share = settle_ready_time(sight, member->record->tid, cpu_ns);
+static void judge_runnable(struct member *member, struct sight *sight, int64_t gap_ns) {
+    int tid = member->record->tid;
+    int64_t cpu_ns = thread_cpu_ns(tid);
+    bool has_processor = thread_cpu_ns(tid) != cpu_ns;
+    double share = settle_ready_time(sight, tid, cpu_ns);
+    /* The kernel leaves part of a wake-up out of both totals. */
+    if (sight->owed_ready_ns < -MAX_LOOKS_OWED * gap_ns)
+        sight->owed_ready_ns = -MAX_LOOKS_OWED * gap_ns;
     double owed_looks = (double)sight->owed_ready_ns / (double)(gap_ns > 0 ? gap_ns : 1) + share;
-    sight->state = !has_processor && owed_looks > 0.5 ? THREAD_READY : THREAD_RUNNING;
-    member->may_be_waking = !has_processor && owed_looks > -MAX_LOOKS_AHEAD;
+    sight->state =
+        owed_looks > (has_processor ? MAX_LOOKS_OWED : 0.5) ? THREAD_READY : THREAD_RUNNING;
+    member->may_be_waking = !has_processor;
 }
 
 static void poke(struct member *member, struct sight *sight, int64_t cpu_ns, int64_t since_ns) {
@@ -183,8 +192,6 @@ static enum look_result look_at_moved(struct member *member, struct sight *sight
             break;
         int64_t before_ns = cpu_ns;
         enum look_result result = look_at_waiting(member, sight, &wait, &cpu_ns, since_ns);
-        if (result != LOOK_FAILED)
-            sight->cpu_ns = cpu_ns;
         if (result != LOOK_FAILED || cpu_ns == before_ns || cpu_ns < 0)
             return result;
     }
@@ -192,7 +199,7 @@ static enum look_result look_at_moved(struct member *member, struct sight *sight
     if (wait.kind == WAIT_PAGE)
         sight->state = THREAD_IN_IO;
     else
-        judge_runnable(member, sight, cpu_ns, gap_ns);
+        judge_runnable(member, sight, gap_ns);
     sight->cpu_ns = cpu_ns;
     poke(member, sight, cpu_ns, since_ns);
     return LOOK_CHANGED;

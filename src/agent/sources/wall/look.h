@@ -20,8 +20,9 @@ struct sighting_payload {
 struct sight {
     int64_t at_ns; /* Of the last look; 0 before the first. */
     int64_t cpu_ns;
-    uint64_t place;  /* Stands for its stack and state while it waits, or 0. */
-    uint64_t glance; /* What look_glance gave then. */
+    uint64_t place;       /* Stands for its stack and state while it waits, or 0. */
+    uint64_t known_place; /* The last that was not 0. */
+    uint64_t glance;      /* What look_glance gave then. */
     enum thread_state state;
     bool was_poked; /* So that its answer has the last word on the state. */
     int64_t poked_at_cpu_ns;

@@ -2,7 +2,7 @@
 
 #include "agent/sources/wall/look.h"
 #include "agent/sources/worker.h"
-#include "os/clock.h"
+#include "os/thread.h"
 
 /* What each kind of thread may cost in a second, in readings of a CPU clock. */
 struct rates {
@@ -13,6 +13,10 @@ enum {
     WALK_COST = 20,
     GLANCES_PER_S = 400000,
     LOOKS_UNTIL_STILL = 8,
+    /* A thread that is not Java's offers nothing to glance at. It never counts as older than this,
+     * nor as still while it runs for one part in so many of the time. */
+    MAX_UNWATCHED_AGE_INTERVALS = 20,
+    WORKING_RATIO = 50,
     MAX_YOUNG = 64,
     GLANCE_AHEAD = 16,
     GLANCE_BLOCK = 256,
@@ -119,8 +123,11 @@ static enum look_result look(uint32_t index, struct history *history, int64_t at
     /* The time that a tick stands for may be still to come. */
     since_ns = (int64_t)min_u64(since_ns, sampler.stepped_ns);
     since_ns = (int64_t)max_u64(since_ns, member->born_ns);
+    int64_t cpu_before_ns = history->sight.cpu_ns;
     enum look_result result = look_at(member, &history->sight, at_ns, since_ns);
-    if (result == LOOK_CHANGED || !history->changed_ns) {
+    bool worked_unseen = !member->record->vm_thread &&
+                         (history->sight.cpu_ns - cpu_before_ns) * WORKING_RATIO > gap_ns;
+    if (result == LOOK_CHANGED || worked_unseen || !history->changed_ns) {
         history->changed_ns = at_ns;
         history->same_looks = 0;
     } else {
@@ -147,6 +154,9 @@ static void set_pace(uint32_t index, const struct history *history, enum look_re
     }
     double age_ns = (double)min_u64(sight->at_ns - history->changed_ns, MAX_AGE_NS);
     age_ns = seems_old || age_ns <= 0 ? MAX_AGE_NS : age_ns;
+    if (!watch->java_thread && !sampler.roster->members[index].is_unwanted)
+        age_ns = (double)min_u64((uint64_t)age_ns,
+                                 MAX_UNWATCHED_AGE_INTERVALS * sampler.roster->interval_ns);
     watch->age_ns = (float)(age_ns * (0.5 + uniform()));
     watch->urgency = (float)((result == LOOK_SAME ? WALK_COST : 1) / age_ns);
     watch->pace = PACE_STILL;
@@ -182,7 +192,7 @@ static void look_again(uint32_t index, int64_t at_ns, int64_t glance_gap_ns) {
     /* What a rare look finds must weigh as much as it is rare, so the gaps shrink only by steps. */
     history->resting_until_ns =
         result == LOOK_CHANGED && gap_ns > 2 * sampler.round_ns ? at_ns + gap_ns * 3 / 4 : 0;
-    bool stays = was_still && result != LOOK_CHANGED;
+    bool stays = was_still && history->same_looks > 0;
     set_pace(index, history, result, stays && history->same_looks < LOOKS_UNTIL_STILL);
 }
 
@@ -269,6 +279,9 @@ static int64_t tend_young(int64_t now_ns) {
 
 static int64_t step(void) {
     const struct roster *roster = sampler.roster;
+    /* If it had to wait for a processor, it would seldom see the thread that had it run. */
+    if (!sampler.stepped_ns)
+        thread_prefer_short_turns();
     int64_t now_ns = clock_now_ns();
     earn(&sampler.moving, now_ns - sampler.stepped_ns);
     earn(&sampler.young, now_ns - sampler.stepped_ns);

@@ -34,6 +34,10 @@ static bool start(const struct source_run *run, struct error *err) {
         return false;
     }
     quality_level(run->quality, "wall_interval_ns", roster.interval_ns);
+    struct thread_wait own;
+    if (thread_wait_read(thread_id_of(pthread_self()), &own) && !own.pc)
+        quality_note(run->quality, "wall_native_frames",
+                     "unavailable in waits: the JVM cannot read /proc/self/task/TID/syscall");
     if (thread_ready_ns(thread_id_of(pthread_self())) < 0)
         quality_note(run->quality, "wall_ready",
                      "estimated: this kernel does not count waits for a CPU (CONFIG_SCHED_INFO)");
