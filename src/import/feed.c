@@ -1,5 +1,7 @@
 #include "import/feed.h"
 
+#include "schema/events/live.h"
+
 #include <inttypes.h>
 
 static double number_in(struct jfr_value event, const char *field) {
@@ -177,6 +179,7 @@ bool feed_of(const struct jfr_type *type, struct feed *feed, struct profile *pro
         profile->has_states = strcmp(name, "wall") == 0 && jfr_field_named(type, "state");
         feed->counts_observations = true;
         read_annotations(type, feed, profile);
+        feed->is_snapshot = strcmp(type->name, LIVE_OBJECTS_NAME) == 0;
     }
     return name != NULL;
 }

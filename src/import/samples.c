@@ -1,9 +1,11 @@
 #include "import/samples.h"
 
+#include "import/live_list.h"
 #include "import/rows.h"
 #include "import/scan.h"
 #include "import/stack_batch.h"
 #include "import/timers.h"
+#include "schema/events/live.h"
 
 #include <stdatomic.h>
 
@@ -13,8 +15,7 @@ enum { MAX_ROWS = 192 * 1024 };
 struct run {
     struct sample_scan *scan;
     struct timers latest_timers[2]; /* By is_async: two recorders' chunks may alternate. */
-    size_t last_snapshot;           /* The index of the last chunk that has one, plus 1. */
-    size_t snapshots;
+    struct live_list list;
     /* While most samples are not admitted, decoding their stacks ahead is wasted work. */
     atomic_bool drops_most;
     /* By thread. Fresh memory for each chunk would cost more in page faults than the reading. */
@@ -77,7 +78,7 @@ static bool is_wanted(const struct visit *visit, const struct jfr_type *type) {
     const struct bound_feed *bound = visit->feeds[type->index];
     if (scan->event_pattern)
         return jfr_type_matches(type, scan->event_pattern);
-    if (bound->feed.is_snapshot && visit->job->index + 1 != visit->run->last_snapshot)
+    if (bound->feed.is_snapshot && visit->job->index + 1 != visit->run->list.chunk)
         return false;
     return bound->feeds_profile && feed_may_serve(&bound->feed, scan->profile_name) &&
            (bound->feed.rank == 0 || !is_outranked(visit, &bound->feed));
@@ -316,31 +317,19 @@ static bool visit_chunk(void *context, struct scan_job *job, struct error *err) 
     return ok;
 }
 
-static bool find_snapshot(void *context, struct scan_job *job, struct error *err) {
-    (void)err;
-    struct run *run = context;
-    bool has_snapshot = false;
-    for (size_t i = 0; i < job->chunk.types.count; i++) {
-        const struct jfr_type *type = &job->chunk.types.items[i];
-        struct feed feed;
-        struct profile profile;
-        has_snapshot |= type->event_count > 0 && feed_of(type, &feed, &profile) && feed.is_snapshot;
-    }
-    if (has_snapshot && job->chunk.header.start_ns < run->scan->to_ns && scan_take_turn(job)) {
-        run->last_snapshot = job->index + 1;
-        run->snapshots++;
-    }
-    return true;
-}
-
 bool samples_scan(struct sample_scan *scan, struct error *err) {
     struct run run = {.scan = scan};
-    if (scan->profile_name && is(scan->profile_name, "live") &&
-        !scan_recording(scan->recording, &(struct scan){NULL, find_snapshot, &run}, err))
-        return false;
-    if (run.snapshots > 1)
-        recording_warn(scan->recording, "live objects were listed %zu times; the last list is used",
-                       run.snapshots);
+    if (scan->profile_name && is(scan->profile_name, "live")) {
+        if (!live_list_find(scan->recording, scan->to_ns, &run.list, err))
+            return false;
+        if (run.list.time_ns != 0 && run.list.span_ns == 0)
+            recording_warn(scan->recording, "%s", LIVE_TOO_EARLY);
+        /* A chunk of ours has many lists. The last is the state at the end, whatever the start. */
+        if (run.list.time_ns != 0) {
+            scan->from_ns = run.list.time_ns;
+            scan->to_ns = run.list.time_ns + 1;
+        }
+    }
     for (size_t i = 0; i < SCAN_MAX_THREADS; i++)
         run.rows[i] =
             (struct rows){NULL, scan->from_ns, scan->to_ns, scan->is_timed, scan->wants_stacks};

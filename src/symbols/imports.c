@@ -1,15 +1,12 @@
 #include "symbols/imports.h"
 
 #include "os/arch.h"
+#include "os/patch.h"
 
 #include <dlfcn.h>
 #include <link.h>
-#include <linux/futex.h>
 #include <stdatomic.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { MAX_TRIES = 4, VERSION_INDEX_MASK = 0x7fff };
 
@@ -79,26 +76,6 @@ static bool asks_for_libc(const struct object *object, size_t symbol, const char
     return true;
 }
 
-/* Has the kernel add 0 to it, which fails rather than faults. */
-static bool is_writable(const void *word) {
-    uint32_t unused = 0;
-    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, NULL, word,
-                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
-}
-
-/* The page is left as it was found: the linker may have protected it, or another agent opened it.
- */
-static void write_slot(_Atomic uintptr_t *slot, import_function value) {
-    uintptr_t page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
-    void *page = (void *)((uintptr_t)slot / page_size * page_size);
-    bool protected = !is_writable((const void *)slot);
-    if (protected && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0)
-        return;
-    atomic_store(slot, (uintptr_t)value);
-    if (protected)
-        mprotect(page, page_size, PROT_READ);
-}
-
 static const struct import *find(const struct imports *imports, const char *name) {
     for (size_t i = 0; i < imports->functions.count; i++) {
         const struct import *import = &imports->functions.items[i];
@@ -134,7 +111,7 @@ static bool redirect_slots(const struct object *object, const struct imports *im
             bool is_lazy = type == ARCH_RELOCATION_CALL && contains(object, *slot);
             if (*slot == original_of(import) ||
                 (lazy && is_lazy && asks_for_libc(object, index, names)))
-                write_slot(slot, import->replacement);
+                patch_word((void *)slot, (uintptr_t)import->replacement);
             else if (!is_lazy && type != ARCH_RELOCATION_POINTER)
                 all_known &= *slot == (uintptr_t)import->replacement;
         }
@@ -155,7 +132,7 @@ static void redirect_kept(const struct dl_phdr_info *info, const struct import *
         for (uintptr_t at = start + -start % sizeof at; at + sizeof at <= start + segment->p_memsz;
              at += sizeof at) {
             if (*(_Atomic uintptr_t *)at == original_of(import))
-                write_slot((_Atomic uintptr_t *)at, import->replacement);
+                patch_word((void *)at, (uintptr_t)import->replacement);
         }
     }
 }

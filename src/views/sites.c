@@ -8,7 +8,7 @@
 
 enum { MAX_SUMS = 4 };
 
-enum source { SUM_WEIGHT, SUM_COUNT, SUM_AMOUNT, SUM_UNFREED, SUM_HOLDER_SITE };
+enum source { SUM_WEIGHT, SUM_COUNT, SUM_AMOUNT, SUM_UNFREED, SUM_HOLDER_SITE, SUM_NOT_RECORDED };
 
 /* A view's `details`. Its columns are the profile's keys, the site, then the sums. */
 struct layout {
@@ -90,7 +90,7 @@ static struct cell sum_cell(const struct tally *tally, const struct group *group
         return cell_number(round(group->sums[source]));
     if (source == SUM_HOLDER_SITE)
         return site_cell(tally, group->key.holder_site);
-    return cell_number(group->sums[source]);
+    return source == SUM_NOT_RECORDED ? cell_null() : cell_number(group->sums[source]);
 }
 
 /* Returns the name of the weight's column. */
@@ -173,10 +173,13 @@ const struct view view_alloc = {
                            {{"bytes", SUM_WEIGHT}, {"objects", SUM_AMOUNT, COLUMN_COUNT}},
                            "The recording has no allocation samples."}};
 
-const struct view view_live = {
-    "live", "sampled objects that were still alive, by class and site", build,
+const struct view view_live_without_ages = {
+    "live", NULL, build,
     &(const struct layout){"live",
-                           {{"bytes", SUM_WEIGHT}, {"objects", SUM_AMOUNT, COLUMN_COUNT}},
+                           {{"bytes", SUM_WEIGHT},
+                            {"objects", SUM_AMOUNT, COLUMN_COUNT},
+                            {"age_ns", SUM_NOT_RECORDED, COLUMN_DURATION},
+                            {"growth_per_s", SUM_NOT_RECORDED, COLUMN_BYTES}},
                            "The recording has no live objects."}};
 
 const struct view view_nativemem = {

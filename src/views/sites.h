@@ -7,4 +7,7 @@
 extern const struct view view_sites, view_alloc, view_live, view_nativemem, view_locks, view_io,
     view_exceptions;
 
+/* What `live` falls back on for other recorders' files. */
+extern const struct view view_live_without_ages;
+
 #endif

@@ -68,7 +68,8 @@ def test_live_objects_listed_in_every_chunk_count_once(ijen, save):
     for chunk, objects in zip(chunks, (2.0, 3.0)):
         chunk.on_stack("datadog.HeapLiveObject", "A.keep", chunk.java_class("a/B"), 16, objects)
     assert ijen.view("live", save(*chunks)) == [{"class": "a.B", "site": "A.keep", "bytes": 48,
-                                                 "objects": 3}]
+                                                 "objects": 3, "age_ns": None,
+                                                 "growth_per_s": None}]
 
 
 def test_a_thread_that_waits_for_work_is_not_waiting_for_a_lock(ijen, save):
