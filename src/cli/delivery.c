@@ -60,7 +60,7 @@ static bool convert_to_standard_output(const struct delivery *delivery, int inpu
     }
     size_t sources = 0;
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
-        sources += delivery->options->plan.sources[id].is_named;
+        sources += id != SOURCE_ID_REQUEST && delivery->options->plan.sources[id].is_named;
     if (format && !format->holds_every_profile && sources > 1 && !conversion.selection.profile)
         fprintf(stderr,
                 "ijen: warning: %s output shows one profile, the first; choose it with "

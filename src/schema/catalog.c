@@ -11,6 +11,9 @@ const struct source_description *const CATALOG[SOURCE_ID_COUNT] = {
     [SOURCE_ID_NATIVEMEM] = &NATIVEMEM_DESCRIPTION,
     [SOURCE_ID_JVM] = &JVM_DESCRIPTION,
     [SOURCE_ID_TRACE] = &TRACE_DESCRIPTION,
+    [SOURCE_ID_HTTP] = &HTTP_DESCRIPTION,
+    [SOURCE_ID_SQL] = &SQL_DESCRIPTION,
+    [SOURCE_ID_REQUEST] = &REQUEST_DESCRIPTION,
 };
 
 enum source_id catalog_find(const char *name) {

@@ -9,7 +9,10 @@
 
 /* Names that mean something in async-profiler: saying so beats suggesting a different word. */
 static const char *const NOT_OFFERED[] = {
-    "http", "sql", "loop", "repo", "maxage", "maxsize",
+    "loop",
+    "repo",
+    "maxage",
+    "maxsize",
 };
 
 bool options_check_offered(const char *name, struct error *err) {
@@ -80,6 +83,12 @@ static bool apply_preset(struct options *options, const struct option_row *row, 
 static bool apply_pattern(struct options *options, const struct option_row *row, const char *value,
                           struct error *err) {
     return plan_add_pattern(&options->plan, (enum trace_kind)row->argument, value, err);
+}
+
+static bool apply_span(struct options *options, const struct option_row *row, const char *value,
+                       struct error *err) {
+    (void)row;
+    return trace_plan_add(&options->plan.spans, TRACE_COUNT, value, err);
 }
 
 static bool apply_duration(struct options *options, const struct option_row *row, const char *value,
@@ -160,14 +169,18 @@ static bool apply_flag(struct options *options, const struct option_row *row, co
     return true;
 }
 
+static bool has_profile(enum source_id id) {
+    return id != SOURCE_ID_JVM && id != SOURCE_ID_REQUEST;
+}
+
 static bool apply_profile(struct options *options, const struct option_row *row, const char *value,
                           struct error *err) {
     options->shown = catalog_find(strcmp(value, "counter") == 0 ? "cpu" : value);
-    if (options->shown != SOURCE_ID_COUNT && options->shown != SOURCE_ID_JVM)
+    if (options->shown != SOURCE_ID_COUNT && has_profile(options->shown))
         return apply_flag(options, row, value, err);
     error_set(err, ERR_USAGE, "unknown profile '%s'; choose from counter", value);
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
-        if (id != SOURCE_ID_JVM)
+        if (has_profile((enum source_id)id))
             error_append(err, ", %s", CATALOG[id]->name);
     }
     return false;
@@ -275,6 +288,11 @@ const struct option_row OPTION_ROWS[] = {
      .help = "Time calls in CPU time, not wall time",
      .apply = apply_switch,
      .argument = offsetof(struct options, plan.trace.uses_cpu_time)},
+    {.name = "span",
+     .scope = SCOPE_RECORDING,
+     .value = "PATTERN",
+     .help = "Make each call of these methods a request; repeatable",
+     .apply = apply_span},
     {.name = "filter",
      .scope = SCOPE_RECORDING,
      .value = "THREADS",

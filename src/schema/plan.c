@@ -78,6 +78,8 @@ bool plan_add_event(struct plan *plan, const char *name, struct error *err) {
     if (id == SOURCE_ID_TRACE)
         return error_set(err, ERR_USAGE,
                          "say what to trace, as in --trace 'com.shop.*' or --trace auto");
+    if (id == SOURCE_ID_REQUEST)
+        return error_set(err, ERR_USAGE, "requests come from -e http, or from --span PATTERN");
     if (id == SOURCE_ID_COUNT)
         return add_calls(plan, name, err);
     if (event && plan->cpu && plan->cpu != event)
@@ -185,6 +187,17 @@ static bool finish_trace(struct plan *plan, struct error *err) {
                      plan_cpu_name(plan));
 }
 
+/* Spans add to the other sources, and do not replace the default set. */
+static bool finish_requests(struct plan *plan, struct error *err) {
+    const struct source_plan *http = &plan->sources[SOURCE_ID_HTTP];
+    plan->sources[SOURCE_ID_REQUEST].is_on =
+        plan->spans.count > 0 || (http->is_on && !plan->gentle);
+    plan->sources[SOURCE_ID_REQUEST].is_named = http->is_on && http->is_named;
+    return plan->spans.count == 0 || !plan->gentle ||
+           error_set(err, ERR_USAGE,
+                     "--span changes classes, which --gentle forbids; leave one out");
+}
+
 bool plan_finish(struct plan *plan, const char *interval, enum source_id only_shown,
                  struct error *err) {
     if (!finish_trace(plan, err))
@@ -198,7 +211,7 @@ bool plan_finish(struct plan *plan, const char *interval, enum source_id only_sh
         add_set(plan, IN_DEFAULT);
     char chosen_interval[SETTINGS_WORD_BYTES];
     snprintf(chosen_interval, sizeof chosen_interval, "%s", interval);
-    if (!settings_apply(plan, chosen_interval, err))
+    if (!settings_apply(plan, chosen_interval, err) || !finish_requests(plan, err))
         return false;
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
         if (!plan->sources[id].setting_is_given)
@@ -227,7 +240,8 @@ void plan_describe(const struct plan *plan, struct buffer *text) {
         buffer_printf(text, "%s every %s", plan_cpu_name(plan),
                       units_format(plan->cpu->unit, plan->cpu_interval).text);
     for (size_t id = SOURCE_ID_CPU + 1; id < SOURCE_ID_COUNT; id++) {
-        if (plan->sources[id].is_on)
-            buffer_printf(text, "%s%s", text->size > start ? ", " : "", CATALOG[id]->name);
+        if (id == SOURCE_ID_REQUEST ? plan->spans.count > 0 : plan->sources[id].is_on)
+            buffer_printf(text, "%s%s", text->size > start ? ", " : "",
+                          id == SOURCE_ID_REQUEST ? "spans" : CATALOG[id]->name);
     }
 }

@@ -34,6 +34,7 @@ struct plan {
     /* Thread ids and name patterns, separated by commas. Empty is every thread. */
     char filter[PLAN_FILTER_BYTES];
     struct trace_plan trace;
+    struct trace_plan spans;            /* Only its patterns. */
     char function[TRACE_PATTERN_BYTES]; /* The native one whose calls drive `cpu`, or empty. */
     bool keeps_secrets;                 /* Nothing is redacted. */
     bool without_preset;                /* The JDK's events are off unless `settings` say so. */

@@ -13,7 +13,7 @@ struct emission {
     int64_t duration_ns; /* For EVENT_LASTING. */
     /* Or NULL. A record stays valid for two flushes after its thread ends, and no longer. */
     struct thread_record *thread;
-    uint64_t context;        /* The request being served, or 0. */
+    uint64_t context;        /* The request being served (requests/request.h), or 0. */
     uint32_t repeats;        /* For EVENT_SAMPLE: it is written this many more times. */
     enum thread_state state; /* For EVENT_SAMPLE. */
     bool coarse;
@@ -24,5 +24,17 @@ struct emission {
     /* Where it has an id, the event is written as this thread's, and `thread` only carried it. */
     struct virtual_thread virtual_thread;
 };
+
+/* What its weight field says, with its repeats; without one, how many it is. */
+static inline double emission_weight(const struct emission *event) {
+    double weight = 1;
+    for (size_t i = event->type->fields.count; i-- > 0;) {
+        const struct event_field *field = &event->type->fields.items[i];
+        union event_value value = event_value_get(field, event->payload);
+        if (field->role == EVENT_ROLE_WEIGHT)
+            weight = field->type == EVENT_FIELD_DOUBLE ? value.real : (double)value.number;
+    }
+    return weight * (event->repeats + 1.0);
+}
 
 #endif

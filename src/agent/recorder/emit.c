@@ -1,6 +1,7 @@
 #include "agent/recorder/emit.h"
 
 #include "agent/recorder/gate.h"
+#include "agent/requests/request.h"
 #include "agent/vm/threads.h"
 #include "agent/vm/world.h"
 #include "os/clock.h"
@@ -75,6 +76,8 @@ void draft_commit(struct draft *draft, const struct emission *event) {
     sample->event = *event;
     sample->event.payload = payload;
     sample->event.time_ns = event->time_ns ? event->time_ns : draft->began_ns;
+    if (!event->context)
+        sample->event.context = request_context_of(event->thread, event->virtual_thread.id);
     lane_commit(draft->lane, sample, &draft->stack, size);
     draft_abandon(draft);
 }

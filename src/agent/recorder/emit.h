@@ -2,6 +2,9 @@
  * calls the JVM or changes errno. An event for which there is no room is dropped and counted, so a
  * source keeps its own rate to some thousands a second, raising the weight of what it keeps.
  *
+ * An event whose `context` is 0 gets the request that its thread is in at that moment. A source
+ * that reports later than that, or sums events itself, asks requests/request.h when they happen.
+ *
  * These events have lanes of their own: no storm of them can crowd out the CPU samples. */
 #ifndef IJEN_AGENT_RECORDER_EMIT_H
 #define IJEN_AGENT_RECORDER_EMIT_H
@@ -11,7 +14,7 @@
 
 #include <ucontext.h>
 
-/* An event of the calling thread: these fill in both threads and `context`, and enter the gate by
+/* An event of the calling thread: these fill in both threads, and enter the gate by
  * themselves. False when it was not recorded, which holds for all the profiler's own threads. */
 
 /* With the Java frames only. For a JVMTI callback or a JNI method. */

@@ -1,5 +1,6 @@
 #include "agent/recorder/recorder.h"
 
+#include "agent/requests/contexts.h"
 #include "os/thread.h"
 
 #include <errno.h>
@@ -53,6 +54,8 @@ static void account(struct recorder *recorder) {
 
 static void consume(void *context, const struct sample *sample) {
     struct recorder *recorder = context;
+    /* The lane's memory is the reader's for now. A source may keep the context for minutes. */
+    ((struct sample *)sample)->event.context = contexts_settle(sample->event.context, false);
     if (!recorder->options.on_sample(recorder->options.context, recorder->sink, sample))
         sink_write_sample(recorder->sink, sample);
 }

@@ -3,6 +3,7 @@
 #include "agent/recorder/budget.h"
 #include "agent/recorder/constants.h"
 #include "agent/recorder/merging.h"
+#include "agent/requests/contexts.h"
 #include "os/clock.h"
 
 #include <stdlib.h>
@@ -135,17 +136,6 @@ static size_t unwritten_bytes(const struct sink *sink) {
     return sink->writer.out.size + jfr_pools_pending_bytes(&sink->writer.pools);
 }
 
-static double weight_of(const struct emission *event) {
-    double weight = 1;
-    for (size_t i = event->type->fields.count; i-- > 0;) {
-        const struct event_field *field = &event->type->fields.items[i];
-        union event_value value = event_value_get(field, event->payload);
-        if (field->role == EVENT_ROLE_WEIGHT)
-            weight = field->type == EVENT_FIELD_DOUBLE ? value.real : (double)value.number;
-    }
-    return weight * (event->repeats + 1.0);
-}
-
 /* The payload as the writer wants it: with its constants' ids, and counting `factor` times. */
 static void prepare_payload(struct sink *sink, const struct emission *event, uint32_t factor,
                             void *payload) {
@@ -164,6 +154,16 @@ static void prepare_payload(struct sink *sink, const struct emission *event, uin
     }
 }
 
+/* Names the endpoint first, where the chunk does not have it yet. */
+static uint64_t context_for_file(struct sink *sink, uint64_t handle) {
+    struct endpoint_payload naming = {0};
+    uint64_t context = contexts_for_file(handle, sink->constants.chunk, &naming);
+    if (naming.endpoint)
+        jfr_writer_event(&sink->writer, &ENDPOINT_EVENT, sink->time_ns,
+                         &(struct jfr_sample){.context = context_endpoint_key(context)}, &naming);
+    return context;
+}
+
 static void encode(struct sink *sink, const struct emission *event, const struct stack_view *stack,
                    uint32_t factor, bool repeated, struct budget *budget) {
     _Alignas(8) char payload[SAMPLE_PAYLOAD_BYTES];
@@ -174,7 +174,7 @@ static void encode(struct sink *sink, const struct emission *event, const struct
         .state = event->state,
         .thread = constants_thread_of(&sink->constants, event),
         .stack = stack ? constants_stack(&sink->constants, stack, event->type) : 0,
-        .context = event->context,
+        .context = event->context ? context_for_file(sink, event->context) : 0,
         .coarse = event->coarse,
         .repeated = repeated,
     };
@@ -207,7 +207,7 @@ static uint64_t write_now(struct sink *sink, const struct emission *event,
     if (event->type->profile && !event->is_exact) {
         open_chunk(sink);
         bool is_new = stack && !constants_has_stack(&sink->constants, stack, event->type);
-        factor = budget_draw(budget, weight_of(event), stack ? stack->hash : 1, is_new);
+        factor = budget_draw(budget, emission_weight(event), stack ? stack->hash : 1, is_new);
     }
     uint64_t copies = event->repeats + UINT64_C(1);
     if (id == SOURCE_ID_CPU) {
@@ -252,12 +252,23 @@ struct kept_stack *sink_keep_stack(struct sink *sink, const struct sample *sampl
     return kept_stacks_add(&sink->kept, &view);
 }
 
+/* Then sums by endpoint tell more than a sample of sums by request would. */
+static bool is_thinning(const struct sink *sink, const struct event_type *type) {
+    size_t slot = jfr_writer_index(&sink->writer, type);
+    return slot >= CATALOG_MAX_EVENTS && slot < TYPE_SLOTS &&
+           sink->budgets[slot / CATALOG_MAX_EVENTS - 1].price > 0;
+}
+
 void sink_write(struct sink *sink, const struct emission *event, struct kept_stack *stack) {
     if (!sink_wants_event(sink, event))
         return;
+    contexts_count(event);
+    struct emission summand = *event;
+    if (event->merges && event->context)
+        summand.context = contexts_settle(event->context, is_thinning(sink, event->type));
     if (event->merges && sink->merging.count == MERGING_MAX_SUMS)
         write_sums(sink);
-    if (!event->merges || !merging_add(&sink->merging, event, stack))
+    if (!event->merges || !merging_add(&sink->merging, &summand, stack))
         write_now(sink, event, stack ? &stack->view : NULL);
 }
 
@@ -275,6 +286,7 @@ void sink_write_sample(struct sink *sink, const struct sample *sample) {
         kept_stack_release(kept);
         return;
     }
+    contexts_count(&sample->event);
     struct stack_view view = sample_stack(sample);
     uint64_t cpu_samples = write_now(sink, &sample->event, &view);
     sink->samples += cpu_samples;

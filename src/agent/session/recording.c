@@ -100,7 +100,7 @@ static bool do_without(struct recording *recording, const struct source *source,
     const struct source_plan *sources = recording->plan.sources;
     size_t others = 0;
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
-        others += id != source->id && sources[id].is_on;
+        others += id != source->id && id != SOURCE_ID_REQUEST && sources[id].is_on;
     if (others == 0 || (source->id == SOURCE_ID_CPU && sources[source->id].is_named))
         return false;
     const char *name = CATALOG[source->id]->name;

@@ -13,7 +13,11 @@ extern const struct source SOURCE_EXCEPTIONS;
 extern const struct source SOURCE_NATIVEMEM;
 extern const struct source SOURCE_JVM;
 extern const struct source SOURCE_TRACE;
+extern const struct source SOURCE_HTTP;
+extern const struct source SOURCE_SQL;
+extern const struct source SOURCE_REQUEST;
 
+/* `request` is last: its totals take in what the others write as they flush. */
 const struct source *const SOURCES[] = {
     &SOURCE_CPU,        &SOURCE_CPU_AT_SAFEPOINTS,
     &SOURCE_WALL,       &SOURCE_VIRTUAL,
@@ -21,6 +25,8 @@ const struct source *const SOURCES[] = {
     &SOURCE_LOCK,       &SOURCE_IO,
     &SOURCE_EXCEPTIONS, &SOURCE_NATIVEMEM,
     &SOURCE_JVM,        &SOURCE_TRACE,
+    &SOURCE_HTTP,       &SOURCE_SQL,
+    &SOURCE_REQUEST,
 };
 
 const size_t SOURCE_COUNT = COUNT_OF(SOURCES);

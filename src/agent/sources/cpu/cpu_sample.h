@@ -2,6 +2,7 @@
 #ifndef IJEN_AGENT_SOURCES_CPU_SAMPLE_H
 #define IJEN_AGENT_SOURCES_CPU_SAMPLE_H
 
+#include "agent/requests/request.h"
 #include "agent/sources/source.h"
 #include "schema/events/cpu.h"
 
@@ -19,8 +20,10 @@ SIGNAL_SAFE static inline void cpu_sample_commit(struct lane *lane, struct sampl
         .thread = thread,
         .repeats = (uint32_t)min_u64(copies - 1, UINT32_MAX),
     };
-    if (stack->end != WALK_NOT_SAMPLED) /* That is no moment of the calling thread's. */
+    if (stack->end != WALK_NOT_SAMPLED) { /* That is no moment of the calling thread's. */
         virtual_current(&sample->event.virtual_thread);
+        sample->event.context = request_context_of(thread, sample->event.virtual_thread.id);
+    }
     lane_commit(lane, sample, stack, sizeof *payload);
 }
 

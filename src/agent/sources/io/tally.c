@@ -1,6 +1,7 @@
 #include "agent/sources/io/tally.h"
 
 #include "agent/recorder/emit.h"
+#include "agent/requests/request.h"
 #include "agent/sources/io/sums.h"
 #include "agent/vm/threads.h"
 #include "agent/vm/world.h"
@@ -197,6 +198,7 @@ void tally_add(const struct io_call *call, int64_t ops, int64_t bytes) {
     uint64_t place = place_of_call(thread);
     int64_t now_ns = clock_now_ns();
     int64_t time_ns = now_ns - call->start_ns;
+    request_charge(SUM_IO_NS, time_ns);
     uint64_t likeness = (uint64_t)call->descriptor.target << 32 | (uint64_t)call->op << 24 |
                         magnitude(bytes) << 16 | magnitude(time_ns / 512) << 8 | (ops > 0);
     struct note note = {NO_CELL,

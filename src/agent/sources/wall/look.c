@@ -1,6 +1,7 @@
 #include "agent/sources/wall/look.h"
 
 #include "agent/recorder/emit.h"
+#include "agent/requests/request.h"
 #include "agent/sources/poke.h"
 #include "agent/sources/wall/waits.h"
 #include "agent/vm/world.h"
@@ -34,6 +35,7 @@ static struct emission sighting_of(const struct member *member, uintptr_t java_t
     struct emission event = {&WALL_SIGHTING, .time_ns = since_ns, .thread = member->record,
                              .state = state};
     virtual_on(java_thread, &event.virtual_thread);
+    event.context = request_context_of(member->record, event.virtual_thread.id);
     return event;
 }
 
@@ -112,7 +114,8 @@ static enum look_result look_at_waiting(struct member *member, struct sight *sig
     int64_t before_ns = *cpu_ns;
     *cpu_ns = thread_cpu_ns(member->record->tid);
     uint64_t place =
-        hash_mix(stack_view_of(stack->sites, stack->ids, stack->count, stack->end).hash,
+        hash_mix(stack_view_of(stack->sites, stack->ids, stack->count, stack->end).hash +
+                     event.context,
                  (uint64_t)event.virtual_thread.id * THREAD_STATE_COUNT + state) |
         1;
     /* Waits that are briefer than a walk would never be seen, but for this: a stack that was once

@@ -1,0 +1,39 @@
+/* The source `request`: it runs agent/requests for the probes that begin requests. */
+#include "agent/requests/contexts.h"
+#include "agent/requests/core.h"
+#include "agent/requests/hooks.h"
+#include "agent/sources/request/spans.h"
+#include "agent/sources/request/writing.h"
+
+enum { REQUEST_EVENT_BYTES = 48 };
+#define TOTALS_SHARE 0.2
+
+static bool start(const struct source_run *run, struct error *err) {
+    double bytes_per_second = (double)plan_bytes_per_second(run->plan, SOURCE_ID_REQUEST);
+    contexts_prepare(run->plan);
+    writing_prepare(run, bytes_per_second * TOTALS_SHARE);
+    return request_hooks_prepare(err) &&
+           requests_open(bytes_per_second * (1 - TOTALS_SHARE) / REQUEST_EVENT_BYTES, err);
+}
+
+static bool begin(const struct source_run *run, struct error *err) {
+    return spans_add(run, err);
+}
+
+static void finish(int64_t own_cpu_ns) {
+    (void)own_cpu_ns;
+    writing_settle_notes();
+}
+
+const struct source SOURCE_REQUEST = {
+    .id = SOURCE_ID_REQUEST,
+    .needs_walker = true,
+    .start = start,
+    .begin = begin,
+    .on_flush = writing_flush,
+    .tick = requests_memory_bytes,
+    .before_dump = writing_settle_notes,
+    .stop = spans_review,
+    .finish = finish,
+    .release = requests_close,
+};
