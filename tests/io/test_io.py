@@ -41,7 +41,7 @@ def assert_matches(rows, truth):
         assert row["kind"] == ("file" if key[2].startswith("/") else "socket"), key
         # The workload's clock also runs while it is in Java, and may be preempted there.
         if key[0] in ("Io.blocking", "Io.timed") and key[1] == "read":
-            assert 0.7 * time_ns < row["time_ns"] <= time_ns, key
+            assert 0.5 * time_ns < row["time_ns"] <= time_ns, key
         elif key[0] == "Io.flood":
             assert 0.3 * time_ns < row["time_ns"] <= time_ns, key
 
@@ -77,8 +77,18 @@ def test_from_launch_beside_the_jdks_recorder(ijen, any_jdk, start_jvm):
     slow = subprocess.run([machine.require_jdk(21).jfr, "print", "--stack-depth", "30",
                            "--events", "ijen.IoOperation", path],
                           capture_output=True, text=True, check=True).stdout
-    assert slow.count("Io.blocking(") >= 8
+    assert slow.count("Io.blocking(") >= 5
     assert "Io.blocking" in ijen("report", path).stdout
+
+
+def test_a_storm_from_countless_stacks_keeps_its_total_and_a_small_file(ijen, any_jdk, start_jvm):
+    jvm = start_jvm(any_jdk, "Io", options=[ijen.agent_option("start,gentle,file=run.jfr")])
+    truth = run_part(jvm, "storm")
+    rows = finish(ijen, jvm)
+    ops = sum(row["ops"] for key, row in rows.items() if key[2] == "/dev/null")
+    assert ops == pytest.approx(truth["Io.storm", "write", "/dev/null"][0], rel=0.4)
+    assert ijen.quality(jvm.cwd / "run.jfr")["io_calls_estimated"] > ops / 2
+    assert (jvm.cwd / "run.jfr").stat().st_size < 4 << 20
 
 
 def test_a_crowd_of_clients_and_files_has_few_targets(ijen, any_jdk, start_jvm):

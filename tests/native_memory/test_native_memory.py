@@ -11,7 +11,7 @@ from support.control import wait_until
 MIB = 1 << 20
 SMALL_HEAP = ["-Xms8m", "-Xmx400m"]
 # A native method is the deepest frame of the workload's own, so it would be every block's site.
-TAKERS = ("leak", "churn", "family", "mappings", "lend", "endless")
+TAKERS = ("leak", "churn", "family", "mappings", "afterChurn", "lend", "endless")
 
 
 def run_part(jvm, part, timeout=60):
@@ -40,7 +40,8 @@ def assert_matches(ijen, path, truth):
         # adds a little as it links and loads.
         is_sampled = method in ("leak", "churn", "endless")
         for figure, true in zip(got, (allocated, unfreed)):
-            assert figure == pytest.approx(true, abs=0.35 * true if is_sampled else MIB), method
+            margin = 0.35 * true if is_sampled else 0 if method == "afterChurn" else MIB
+            assert figure == pytest.approx(true, abs=margin), method
 
 
 def assert_leak_is_first(ijen, path):

@@ -201,6 +201,26 @@ public class Io {
             Files.delete(Files.write(folder.resolve("file" + i), new byte[10]));
     }
 
+    /** Each number takes another path through the code. */
+    private static void branch(OutputStream out, int number, int bits) throws IOException {
+        if (bits == 0)
+            out.write(1);
+        else if (number % 2 == 0)
+            branch(out, number / 2, bits - 1);
+        else
+            branch(out, number / 2 + 1, bits - 1);
+    }
+
+    private static void storm() throws IOException {
+        long start = System.nanoTime();
+        Random random = new Random();
+        try (OutputStream out = new FileOutputStream("/dev/null")) {
+            for (int i = 0; i < 1_000_000; i++)
+                branch(out, random.nextInt(1 << 20), 16);
+        }
+        note("storm", "write", "/dev/null", 1_000_000, 1_000_000, start);
+    }
+
     private static void stuck() {
         try {
             ECHOES.add(earlySocket.getInputStream().read());
@@ -226,7 +246,10 @@ public class Io {
             case "everything":
                 everything();
                 break;
-            case "crowd":
+            case "storm":
+            storm();
+            break;
+        case "crowd":
                 clients();
                 manyFiles();
                 break;

@@ -54,6 +54,16 @@ public class NativeLeak {
         tell("mappings", 35 * MIB, 10 * MIB);
     }
 
+    /** The block that it keeps is at the address that it has just freed many times. */
+    private static void afterChurn() {
+        for (int i = 1; i <= 200; i++) {
+            long address = take('m', 100 * KIB);
+            if (i % 40 != 0)
+                give('m', address, 0);
+        }
+        tell("afterChurn", 20000 * KIB, 500 * KIB);
+    }
+
     private static void lend() {
         for (int i = 0; i < 100; i++) LENT.add(take('m', MIB));
         tell("lend", 100 * MIB, 0);
@@ -77,14 +87,9 @@ public class NativeLeak {
     }
 
     private static void everything() throws Exception {
-        for (int round = 0; round < 400; round++) {
-            leak(100);
-            churn(5000);
-        }
-        tell("leak", 40_000L * 2000, 40_000L * 2000);
-        tell("churn", 2_000_000L * 2000, 0);
         family();
         mappings();
+        afterChurn();
         lend();
         Thread other = new Thread(() -> LENT.forEach(address -> give('m', address, 0)));
         other.start();
@@ -96,6 +101,12 @@ public class NativeLeak {
         unsafe(instance.get(null), type.getMethod("allocateMemory", long.class),
             type.getMethod("freeMemory", long.class));
         growHeap();
+        for (int round = 0; round < 400; round++) {
+            leak(100);
+            churn(5000);
+        }
+        tell("leak", 40_000L * 2000, 40_000L * 2000);
+        tell("churn", 2_000_000L * 2000, 0);
     }
 
     /** More blocks, over time, than the agent has room to follow. */

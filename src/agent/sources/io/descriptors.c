@@ -208,7 +208,6 @@ void descriptors_find_listeners(void) {
     }
     if (folder)
         closedir(folder);
-    descriptors_age();
 }
 
 void descriptors_age(void) {

@@ -93,14 +93,14 @@ HOOK(ssize_t, recvfrom,
      (int fd, void *data, size_t size, int flags, struct sockaddr *peer, socklen_t *peer_size)) {
     struct io_call call = io_call_begin(fd, IO_READ);
     /* The kernel tells the address's whole size, even when it gave only a part. */
-    socklen_t room = peer && peer_size ? *peer_size : 0;
+    socklen_t room = call.recording && peer && peer_size ? *peer_size : 0;
     ssize_t result = real_recvfrom(fd, data, size, flags, peer, peer_size);
     return end_receive(&call, result, flags, peer, room ? (socklen_t)min_u64(room, *peer_size) : 0);
 }
 
 HOOK(ssize_t, recvmsg, (int fd, struct msghdr *message, int flags)) {
     struct io_call call = io_call_begin(fd, IO_READ);
-    socklen_t room = message ? message->msg_namelen : 0;
+    socklen_t room = call.recording && message ? message->msg_namelen : 0;
     ssize_t result = real_recvmsg(fd, message, flags);
     return end_receive(&call, result, flags, room ? message->msg_name : NULL,
                        room ? (socklen_t)min_u64(room, message->msg_namelen) : 0);
@@ -213,7 +213,7 @@ HOOK(int, connect, (int fd, const struct sockaddr *peer, socklen_t size)) {
 
 /* Waiting for one socket is how a read with a timeout waits. A selector's wait is not I/O. */
 static struct io_call begin_poll(const struct pollfd *polled, nfds_t count, bool may_wait) {
-    if (count != 1 || !polled || !may_wait)
+    if (!io_recording || count != 1 || !polled || !may_wait)
         return (struct io_call){0};
     return io_call_begin_wait(polled->fd, polled->events & POLLOUT ? IO_WRITE : IO_READ);
 }
@@ -301,7 +301,7 @@ HOOK(int, dup3, (int from, int to, int flags)) {
 
 HOOK(int, listen, (int fd, int backlog)) {
     int result = real_listen(fd, backlog);
-    if (result == 0 && io_recording)
+    if (result == 0)
         descriptor_note_listener(fd);
     return forget(fd, result);
 }

@@ -30,8 +30,8 @@ static bool begin(const struct source_run *run, struct error *err) {
     (void)run;
     (void)err;
     io_hooks_install();
-    io_recording = ++io.recordings;
     descriptors_find_listeners();
+    io_recording = ++io.recordings;
     return true;
 }
 

@@ -21,7 +21,8 @@ enum {
     FREE_WALKS = 1536,
     WALKS_PER_STEP = 128,
     CHEAP_CALL_NS = 8000,
-    WALK_GAP_NS = 1000000, /* Between the walks for cells in a flood, of all of them together. */
+    WALK_GAP_NS = 2500000, /* Between the walks for cells in a flood, of all of them together. */
+    EAGER_WALKS = 256,     /* Until there are so many, a new cell's calls are walked more often. */
     /* Likewise beyond so many slow calls on credit, each step doubles the threshold. */
     FREE_SLOW_CALLS = 1024,
     SLOW_CALLS_PER_STEP = 32,
@@ -58,8 +59,8 @@ static struct tally {
     const struct source_run *run;
     int64_t threshold_ns;
     bool is_filtered;
-    _Atomic int64_t gap_ns;
     _Alignas(64) _Atomic uint32_t walks;
+    _Atomic uint32_t cells_used;
     _Atomic int32_t slow_calls;
     _Atomic uint64_t estimated;
     struct cell cells[CELLS];
@@ -151,9 +152,10 @@ static bool admit(struct io_sums *sums, uint64_t random) {
 /* The next walk is some number of calls away, and not some time, which would favour the call that
  * comes after a pause. */
 static void plan_next_walk(struct cell *cell, int64_t now_ns, uint64_t random) {
-    uint64_t in_gap =
-        cell->stride * (uint64_t)tally->gap_ns / max_u64((uint64_t)(now_ns - cell->walked_ns), 1);
-    uint64_t mean = max_u64(min_u64(in_gap, cell->calls / 8), (uint64_t)thinning());
+    uint64_t gap_ns = (uint64_t)tally->cells_used * WALK_GAP_NS;
+    uint64_t in_gap = cell->stride * gap_ns / max_u64((uint64_t)(now_ns - cell->walked_ns), 1);
+    uint64_t most = tally->walks < EAGER_WALKS ? cell->calls / 8 : cell->calls;
+    uint64_t mean = max_u64(min_u64(in_gap, most), (uint64_t)thinning());
     cell->countdown = 1 + (uint32_t)(random % (2 * min_u64(mean, 1 << MAX_STEPS) - 1));
     cell->stride = 0;
     cell->walked_ns = now_ns;
@@ -171,6 +173,7 @@ static bool count(struct note *note, int64_t now_ns) {
         if (!cell)
             return true;
         cell->key = key;
+        tally->cells_used++;
         cell->calls = cell->stride = 0;
         cell->countdown = 1;
     }
@@ -252,6 +255,7 @@ static bool harvest(struct sink *sink, struct cell *cell, struct latest *latest)
         }
         rest.first_ns = latest->key == cell->key ? rest.first_ns : 0;
         cell->key = is_used ? cell->key : 0;
+        tally->cells_used -= !is_used;
         cell->is_used = false;
         unlock(cell);
     }
@@ -261,11 +265,9 @@ static bool harvest(struct sink *sink, struct cell *cell, struct latest *latest)
 }
 
 void tally_on_flush(struct sink *sink, enum flush_kind kind) {
-    int64_t used = 0;
     for (size_t i = 0; i < CELLS; i++) {
         struct latest *latest = &tally->latest[i];
         bool is_used = tally->cells[i].key && harvest(sink, &tally->cells[i], latest);
-        used += is_used;
         if (!latest->key)
             continue;
         sums_forget_ended_thread(&latest->origin);
@@ -274,7 +276,6 @@ void tally_on_flush(struct sink *sink, enum flush_kind kind) {
             *latest = (struct latest){0};
         }
     }
-    tally->gap_ns = WALK_GAP_NS * (used / 4 + 1);
     tally->walks = 0;
     int64_t earned = plan_bytes_per_second(tally->run->plan, SOURCE_ID_IO) / BYTES_PER_SLOW_CALL;
     if (kind == FLUSH_REGULAR)
@@ -291,7 +292,6 @@ bool tally_create(const struct source_run *run, struct error *err) {
     tally->run = run;
     tally->threshold_ns = run->plan->sources[SOURCE_ID_IO].setting;
     tally->is_filtered = run->plan->filter[0];
-    tally->gap_ns = WALK_GAP_NS;
     return true;
 }
 

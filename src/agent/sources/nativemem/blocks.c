@@ -2,7 +2,12 @@
 
 #include <sys/mman.h>
 
-enum { WAYS = 16, EMPTY = 0, FREED = 1, PAGE_BYTES = 4096 };
+enum { WAYS = 16, ADDRESS_BITS = 48, PAGE_BYTES = 4096 };
+
+/* A block's slot holds its address, or 0, and above that a count of its uses: the same address may
+ * come and go many times before the recorder looks. The ticket has the slot's number in place of
+ * the address. A mapping's slot waits for the recorder, and its ticket is a number past those. */
+#define LOW_BITS ((UINT64_C(1) << ADDRESS_BITS) - 1)
 
 /* A hole in its middle counts as gone, but stays within its bounds. */
 struct mapping {
@@ -13,7 +18,7 @@ struct mapping {
 };
 
 static struct table {
-    _Atomic uintptr_t addresses[BLOCKS_FOR_MALLOC];
+    _Atomic uint64_t addresses[BLOCKS_FOR_MALLOC];
     struct mapping mappings[BLOCKS_FOR_MMAP];
     _Atomic uint32_t mappings_used; /* None beyond these has ever been taken. */
 } * _Atomic table;
@@ -24,35 +29,34 @@ static size_t first_slot(uintptr_t address) {
     return blocks_hash(address) % (BLOCKS_FOR_MALLOC / WAYS) * WAYS;
 }
 
-int32_t blocks_add(uintptr_t address) {
+int64_t blocks_add(uintptr_t address) {
     for (size_t slot = first_slot(address), end = slot + WAYS; slot < end; slot++) {
-        uintptr_t empty = EMPTY;
-        if (table->addresses[slot] == EMPTY &&
-            atomic_compare_exchange_strong(&table->addresses[slot], &empty, address)) {
+        uint64_t old = table->addresses[slot];
+        uint64_t uses = (old | LOW_BITS) + 1;
+        if (!(old & LOW_BITS) && address <= LOW_BITS &&
+            atomic_compare_exchange_strong(&table->addresses[slot], &old, uses | address)) {
             blocks_filter[blocks_hash(address)]++;
-            return (int32_t)slot;
+            return (int64_t)(uses | slot);
         }
     }
-    return BLOCKS_NO_SLOT;
+    return BLOCKS_NO_TICKET;
 }
 
-/* The table may have been emptied meanwhile. */
-static void uncount(uintptr_t address) {
-    _Atomic uint8_t *count = &blocks_filter[blocks_hash(address)];
+static void vacate(_Atomic uint64_t *slot, uint64_t held) {
+    if (!(held & LOW_BITS) || !atomic_compare_exchange_strong(slot, &held, held & ~LOW_BITS))
+        return;
+    /* The table may have been emptied meanwhile. */
+    _Atomic uint8_t *count = &blocks_filter[blocks_hash(held & LOW_BITS)];
     uint8_t seen = *count;
     while (seen > 0 && !atomic_compare_exchange_weak(count, &seen, seen - 1)) {
     }
 }
 
 void blocks_note_free(uintptr_t address) {
-    for (size_t slot = first_slot(address), end = slot + WAYS; address > FREED && slot < end;
-         slot++) {
-        uintptr_t expected = address;
-        if (table->addresses[slot] == address &&
-            atomic_compare_exchange_strong(&table->addresses[slot], &expected, FREED)) {
-            uncount(address);
-            return;
-        }
+    for (size_t slot = first_slot(address), end = slot + WAYS; slot < end; slot++) {
+        uint64_t held = table->addresses[slot];
+        if ((held & LOW_BITS) == address)
+            vacate(&table->addresses[slot], held);
     }
 }
 
@@ -60,7 +64,7 @@ static size_t in_whole_pages(size_t size) {
     return size + -size % PAGE_BYTES;
 }
 
-int32_t blocks_add_mapping(uintptr_t start, size_t size) {
+int64_t blocks_add_mapping(uintptr_t start, size_t size) {
     for (uint32_t i = 0; i < BLOCKS_FOR_MMAP; i++) {
         struct mapping *mapping = &table->mappings[i];
         int64_t empty = 0;
@@ -73,9 +77,9 @@ int32_t blocks_add_mapping(uintptr_t start, size_t size) {
         uint32_t used = table->mappings_used;
         while (used <= i && !atomic_compare_exchange_weak(&table->mappings_used, &used, i + 1)) {
         }
-        return (int32_t)(BLOCKS_FOR_MALLOC + i);
+        return BLOCKS_FOR_MALLOC + (int64_t)i;
     }
-    return BLOCKS_NO_SLOT;
+    return BLOCKS_NO_TICKET;
 }
 
 void blocks_note_unmap(uintptr_t start, size_t size) {
@@ -99,22 +103,32 @@ void blocks_note_unmap(uintptr_t start, size_t size) {
     }
 }
 
-double blocks_share_left(int32_t slot) {
-    if (slot < BLOCKS_FOR_MALLOC)
-        return table->addresses[slot] > FREED;
-    const struct mapping *mapping = &table->mappings[slot - BLOCKS_FOR_MALLOC];
+bool blocks_is_mapping(int64_t ticket) {
+    return ((uint64_t)ticket & LOW_BITS) >= BLOCKS_FOR_MALLOC;
+}
+
+/* What the block's slot holds, or 0 when another has taken it since. */
+static uint64_t held_for(int64_t ticket) {
+    uint64_t held = table->addresses[(uint64_t)ticket & LOW_BITS];
+    return (held ^ (uint64_t)ticket) >> ADDRESS_BITS ? 0 : held;
+}
+
+double blocks_share_left(int64_t ticket) {
+    if (!blocks_is_mapping(ticket))
+        return (held_for(ticket) & LOW_BITS) != 0;
+    const struct mapping *mapping = &table->mappings[ticket - BLOCKS_FOR_MALLOC];
     int64_t left = mapping->bytes_left;
     return left > 0 ? (double)left / (double)mapping->bytes : 0;
 }
 
-void blocks_release(int32_t slot) {
-    if (slot >= BLOCKS_FOR_MALLOC) {
-        table->mappings[slot - BLOCKS_FOR_MALLOC].end = 0;
-        table->mappings[slot - BLOCKS_FOR_MALLOC].bytes = 0;
-    } else if (slot != BLOCKS_NO_SLOT) {
-        uintptr_t address = atomic_exchange(&table->addresses[slot], EMPTY);
-        if (address > FREED)
-            uncount(address);
+void blocks_release(int64_t ticket) {
+    if (ticket == BLOCKS_NO_TICKET)
+        return;
+    if (blocks_is_mapping(ticket)) {
+        table->mappings[ticket - BLOCKS_FOR_MALLOC].end = 0;
+        table->mappings[ticket - BLOCKS_FOR_MALLOC].bytes = 0;
+    } else {
+        vacate(&table->addresses[(uint64_t)ticket & LOW_BITS], held_for(ticket));
     }
 }
 

@@ -30,7 +30,7 @@ struct owner {
 };
 
 struct block {
-    int32_t slot;
+    int64_t ticket;
     uint32_t owner;
     uint32_t flush;
     float size;
@@ -48,7 +48,7 @@ static struct ledger {
     size_t count;
     _Atomic size_t most_blocks;
     struct owner owners[MAX_OWNERS]; /* The first is for all that finds no room. */
-    struct block blocks[BLOCKS_SLOTS];
+    struct block blocks[BLOCKS_FOR_MALLOC];
 } * ledger;
 
 /* Takes over the reference to the stack. */
@@ -75,9 +75,9 @@ bool owners_on_sample(struct sink *sink, const struct sample *sample) {
     if (sample->event.type != &NATIVE_SAMPLE)
         return false;
     const struct native_sample *taken = sample->event.payload;
-    int32_t slot = (int32_t)taken->slot;
+    int64_t ticket = taken->ticket;
     if (!sink_wants_event(sink, &sample->event)) {
-        blocks_release(slot);
+        blocks_release(ticket);
         return true;
     }
     struct kept_stack *stack = sink_keep_stack(sink, sample);
@@ -86,7 +86,8 @@ bool owners_on_sample(struct sink *sink, const struct sample *sample) {
     event.payload = &(struct nativemem_payload){taken->weight, 1};
     event.merges = true;
     sink_write(sink, &event, stack);
-    if (slot == BLOCKS_NO_SLOT) {
+    if (ticket == BLOCKS_NO_TICKET || ledger->count == COUNT_OF(ledger->blocks)) {
+        blocks_release(ticket);
         ledger->unfollowed_bytes += (uint64_t)taken->weight;
         kept_stack_release(stack);
         return true;
@@ -94,7 +95,7 @@ bool owners_on_sample(struct sink *sink, const struct sample *sample) {
     uint32_t owner = owner_for(stack, event.virtual_thread.id ? NULL : event.thread);
     ledger->owners[owner].blocks++;
     ledger->blocks[ledger->count++] =
-        (struct block){slot, owner, ledger->flushes, (float)taken->size, (double)taken->weight};
+        (struct block){ticket, owner, ledger->flushes, (float)taken->size, (double)taken->weight};
     ledger->most_blocks = max_u64(ledger->most_blocks, ledger->count);
     return true;
 }
@@ -102,12 +103,8 @@ bool owners_on_sample(struct sink *sink, const struct sample *sample) {
 /* Another takes its place. */
 static void drop(struct block *block) {
     ledger->owners[block->owner].blocks--;
-    blocks_release(block->slot);
+    blocks_release(block->ticket);
     *block = ledger->blocks[--ledger->count];
-}
-
-static bool is_mapping(const struct block *block) {
-    return block->slot >= BLOCKS_FOR_MALLOC;
 }
 
 /* Returns how many mappings are left. */
@@ -116,8 +113,8 @@ static size_t drop_freed(void) {
     for (size_t i = ledger->count; i-- > 0;) {
         struct block *block = &ledger->blocks[i];
         struct owner *owner = &ledger->owners[block->owner];
-        if (blocks_share_left(block->slot) > 0) {
-            mappings += is_mapping(block);
+        if (blocks_share_left(block->ticket) > 0) {
+            mappings += blocks_is_mapping(block->ticket);
         } else {
             owner->frees += owner->frees < UINT32_MAX;
             drop(block);
@@ -152,7 +149,7 @@ static void thin(bool mappings, size_t count, size_t wanted) {
     for (uint32_t most = (uint32_t)wanted / 2; count > wanted && most > 0; most /= 2) {
         for (size_t i = ledger->count; i-- > 0;) {
             struct block *block = &ledger->blocks[i];
-            if (is_mapping(block) != mappings)
+            if (blocks_is_mapping(block->ticket) != mappings)
                 continue;
             block->weight =
                 at_least(block->weight, ledger->owners[block->owner].bytes / most, ++ledger->draws);
@@ -170,7 +167,7 @@ static double unfreed_weight_of(const struct block *block) {
     const struct owner *owner = &ledger->owners[block->owner];
     bool is_in_use = ledger->flushes - block->flush < YOUNG_FLUSHES &&
                      owner->frees / CHURN_FREES >= owner->blocks;
-    return (is_in_use ? block->size : block->weight) * blocks_share_left(block->slot);
+    return (is_in_use ? block->size : block->weight) * blocks_share_left(block->ticket);
 }
 
 static void write_list(struct sink *sink, int64_t now_ns) {

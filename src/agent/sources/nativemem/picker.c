@@ -27,7 +27,7 @@ enum {
 
 const struct event_type NATIVE_SAMPLE = {
     .fields =
-        LIST(const struct event_field, EVENT_FIELD(struct native_sample, slot, .name = "slot"),
+        LIST(const struct event_field, EVENT_FIELD(struct native_sample, ticket, .name = "ticket"),
              EVENT_FIELD(struct native_sample, size, .name = "size"),
              EVENT_FIELD(struct native_sample, weight, .name = "weight"))};
 
@@ -49,10 +49,10 @@ static void take(uintptr_t address, size_t size, uint64_t weight, bool is_mappin
     if (!door)
         return;
     if (picker_interval) {
-        int32_t slot = is_mapping ? blocks_add_mapping(address, size) : blocks_add(address);
-        struct native_sample sample = {slot, (int64_t)size, (int64_t)weight};
+        int64_t ticket = is_mapping ? blocks_add_mapping(address, size) : blocks_add(address);
+        struct native_sample sample = {ticket, (int64_t)size, (int64_t)weight};
         if (!emit_from_native(&(struct emission){&NATIVE_SAMPLE, &sample}))
-            blocks_release(slot);
+            blocks_release(ticket);
     }
     gate_leave(door);
 }

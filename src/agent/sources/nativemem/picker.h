@@ -14,7 +14,7 @@
 
 /* What the recorder is sent, under a type that is in no file. */
 struct native_sample {
-    int64_t slot; /* Of blocks.h. */
+    int64_t ticket; /* Of blocks.h. */
     int64_t size;
     int64_t weight;
 };
