@@ -15,6 +15,6 @@ $(BUILD)/lib/ijen.jar: $(JAVA_CLASSES)
 
 # These include class files with .incbin.
 EMBEDDERS := $(foreach build,pic asan,$(addprefix $(BUILD)/$(build)/src/agent/, \
-	vm/natives.o vm/precision.o probes/hook_classes.o))
+	vm/natives.o vm/precision.o sources/jvm/flight.o probes/hook_classes.o))
 $(EMBEDDERS): $(JAVA_CLASSES)
 $(EMBEDDERS): C_DIALECT += -Wa,-I$(BUILD)/classes

@@ -18,6 +18,8 @@ static const struct {
     {"-XX:-DisableAttachMechanism", offsetof(struct launch_line, attach_disabled), false},
     {"-XX:-EnableDynamicAgentLoading", offsetof(struct launch_line, agent_loading_disabled), true},
     {"-XX:+EnableDynamicAgentLoading", offsetof(struct launch_line, agent_loading_disabled), false},
+    {"-XX:-FlightRecorder", offsetof(struct launch_line, recorder_disabled), true},
+    {"-XX:+FlightRecorder", offsetof(struct launch_line, recorder_disabled), false},
     {"-Xrs", offsetof(struct launch_line, signals_reduced), true},
     {"-XX:+ReduceSignalUsage", offsetof(struct launch_line, signals_reduced), true},
     {"-XX:-ReduceSignalUsage", offsetof(struct launch_line, signals_reduced), false},

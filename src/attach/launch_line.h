@@ -14,7 +14,8 @@ struct launch_line {
     char name[512];
     bool attach_disabled;
     bool agent_loading_disabled;
-    bool signals_reduced; /* -Xrs: SIGQUIT would end it. */
+    bool recorder_disabled; /* -XX:-FlightRecorder */
+    bool signals_reduced;   /* -Xrs: SIGQUIT would end it. */
 };
 
 /* Looks wherever the JVM looked: the environment, the command line, and the files they name.

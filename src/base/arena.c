@@ -10,27 +10,27 @@ struct arena_block {
     uint64_t data[];
 };
 
-static _Noreturn void out_of_memory(void) {
+__attribute__((weak)) _Noreturn void memory_exhausted(void) {
     fputs("ijen: out of memory; select less with --from, --to or --thread\n", stderr);
     _Exit(1);
 }
 
 void memory_require(bool allocated) {
     if (!allocated)
-        out_of_memory();
+        memory_exhausted();
 }
 
 static size_t checked_product(size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
-        out_of_memory();
+        memory_exhausted();
     return bytes;
 }
 
 void *memory_zeroed(size_t count, size_t size) {
     void *memory = calloc(1, max_u64(checked_product(count, size), 1));
     if (!memory)
-        out_of_memory();
+        memory_exhausted();
     return memory;
 }
 
@@ -88,6 +88,6 @@ void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     *capacity = max_u64(max_u64(*capacity * 2, needed), 8);
     items = realloc(items, max_u64(checked_product(*capacity, item_size), 1));
     if (!items)
-        out_of_memory();
+        memory_exhausted();
     return items;
 }

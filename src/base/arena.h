@@ -1,13 +1,16 @@
 /* Memory for the command-line side: arenas, and arrays that grow.
  *
- * Nothing here fails: when memory runs out the process says so and exits with status 1. So the
- * agent must not use it, and a parser checks a count against its input before it allocates. */
+ * Nothing here fails: when memory runs out the process says so and exits with status 1. So a
+ * parser checks a count against its input before it allocates, and the agent uses this only under
+ * agent/sources/jvm/intake.c, which has its own memory_exhausted. */
 #ifndef IJEN_BASE_ARENA_H
 #define IJEN_BASE_ARENA_H
 
 #include "base/base.h"
 
 #include <stdlib.h>
+
+_Noreturn void memory_exhausted(void);
 
 /* Ends the process, as above, unless `allocated`. For map_put and struct buffer. */
 void memory_require(bool allocated);

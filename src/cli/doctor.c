@@ -173,6 +173,7 @@ static int run(int argc, char **argv) {
         can_profile &= check_attach(&jvm);
         check_symbols(&jvm);
         check_hooks(&jvm);
+        doctor_check_recorder(&jvm);
     } else {
         check_visibility();
     }

@@ -2,7 +2,7 @@
 #ifndef IJEN_CLI_DOCTOR_H
 #define IJEN_CLI_DOCTOR_H
 
-#include "os/process.h"
+#include "attach/jvm.h"
 
 enum verdict {
     VERDICT_OK,
@@ -15,5 +15,8 @@ PRINTF_LIKE(3, 4) void doctor_say(enum verdict verdict, const char *topic, const
 
 /* Tries the kernel's means of sampling, and judges them for `subject`, which may be us. */
 void doctor_check_kernel(const struct process *subject);
+
+/* Says whether the JDK's own events and the throttling of the JVM's cgroup can be had. */
+void doctor_check_recorder(const struct jvm *jvm);
 
 #endif

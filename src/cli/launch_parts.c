@@ -68,7 +68,13 @@ static void put_be64(uint8_t *at, uint64_t value) {
  * between makes it forget. This one is the part's own header and metadata, which the agent writes
  * first, and an empty checkpoint. */
 static bool append_separator(int part_fd, int joined_fd) {
-    enum { SIZE_AT = 8, CHECKPOINT_AT = 16, DURATION_AT = 40, MAX_VARINT_BYTES = 4 };
+    enum {
+        SIZE_AT = 8,
+        CHECKPOINT_AT = 16,
+        METADATA_AT = 24,
+        DURATION_AT = 40,
+        MAX_VARINT_BYTES = 4
+    };
     static const uint8_t CHECKPOINT[7] = {sizeof CHECKPOINT, 1}; /* Its size and type, then 0s. */
     uint8_t start[JFR_HEADER_BYTES + MAX_VARINT_BYTES];
     if (pread(part_fd, start, sizeof start, 0) != sizeof start)
@@ -81,6 +87,7 @@ static bool append_separator(int part_fd, int joined_fd) {
     }
     put_be64(start + SIZE_AT, end + sizeof CHECKPOINT);
     put_be64(start + CHECKPOINT_AT, end);
+    put_be64(start + METADATA_AT, JFR_HEADER_BYTES);
     put_be64(start + DURATION_AT, 0);
     off_t at = (off_t)file_size(joined_fd);
     return file_copy(part_fd, end, joined_fd) &&

@@ -174,6 +174,7 @@ bool feed_of(const struct jfr_type *type, struct feed *feed, struct profile *pro
     }
     *feed = (struct feed){type->name, profile->name, .amount = profile->amount};
     if (name) {
+        feed->rank = -1;         /* The JDK's events beside it tell of the same things. */
         feed->count = "samples"; /* In stacks that were converted from another format. */
         feed->span = "timeSpan";
         profile->has_states = strcmp(name, "wall") == 0 && jfr_field_named(type, "state");

@@ -81,7 +81,7 @@ static bool is_wanted(const struct visit *visit, const struct jfr_type *type) {
     if (bound->feed.is_snapshot && visit->job->index + 1 != visit->run->list.chunk)
         return false;
     return bound->feeds_profile && feed_may_serve(&bound->feed, scan->profile_name) &&
-           (bound->feed.rank == 0 || !is_outranked(visit, &bound->feed));
+           (bound->feed.rank < 0 || !is_outranked(visit, &bound->feed));
 }
 
 /* Returns whether the chunk has anything that is wanted. */

@@ -181,6 +181,7 @@ bool report_build(struct query *query, struct report *report, struct error *err)
     if (query->selection.event || query->selection.profile)
         return true;
     return add_section(query, report, has_samples ? &view_threads : &view_events, "", err) &&
+           add_section(query, report, &RESOURCE_VIEWS[0].view, "", err) &&
            add_section(query, report, &GC_VIEWS[0].view, "", err);
 }
 

@@ -12,8 +12,8 @@ const struct view *const VIEWS[] = {
     &view_io,      &view_exceptions, &view_events, &view_quality,   NULL,
 };
 
-static const struct jvm_view *const JVM_VIEWS[] = {GC_VIEWS, RUNTIME_VIEWS, THREAD_VIEWS,
-                                                   ENVIRONMENT_VIEWS};
+static const struct jvm_view *const JVM_VIEWS[] = {RESOURCE_VIEWS, GC_VIEWS, RUNTIME_VIEWS,
+                                                   THREAD_VIEWS, ENVIRONMENT_VIEWS};
 
 const struct view *view_at(size_t index) {
     if (index < COUNT_OF(VIEWS) - 1)

@@ -103,6 +103,10 @@ static bool check_harmless(struct error *err) {
                      risk.harm);
 }
 
+bool probes_check_harmless(struct error *err) {
+    return open_environment(err) && check_harmless(err);
+}
+
 bool probes_add(const struct probe_set *set, struct error *err) {
     return open_environment(err) && (transform_has_rows() || check_harmless(err)) &&
            probes_hook_class(set, err) && transform_add(set, err);

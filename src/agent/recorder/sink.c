@@ -310,6 +310,19 @@ uint32_t sink_chunk(struct sink *sink) {
     return sink->constants.chunk;
 }
 
+struct jfr_writer *sink_writer(struct sink *sink) {
+    open_chunk(sink);
+    return &sink->writer;
+}
+
+void sink_write_encoded(struct sink *sink, struct bytes event) {
+    if (sink->failed)
+        return;
+    buffer_append(&sink->writer.out, event.data, event.size);
+    if (unwritten_bytes(sink) > MAX_UNWRITTEN_BYTES)
+        write_out(sink);
+}
+
 void sink_set_time(struct sink *sink, int64_t time_ns) {
     sink->time_ns = time_ns;
 }

@@ -34,6 +34,11 @@ uint64_t sink_event_bytes(const struct sink *sink);
 /* Rises with each chunk. A chunk stands alone, and does not end during on_flush. */
 uint32_t sink_chunk(struct sink *sink);
 
+/* For events that another recorder made (jfr/join), and only in on_flush: the writer, whose
+ * constants they use, and the way in for one that is encoded. No filter or budget applies. */
+struct jfr_writer *sink_writer(struct sink *sink);
+void sink_write_encoded(struct sink *sink, struct bytes event);
+
 /* The rest is the recorder's. */
 
 struct sink_options {

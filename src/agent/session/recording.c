@@ -65,8 +65,8 @@ static int64_t warm_up_limit_ns(const struct plan *plan) {
     return (int64_t)min_u64(max_u64((uint64_t)plan->duration_ns / 5, NS_PER_S), 5 * NS_PER_S);
 }
 
-static void make_exact(struct recording *recording, struct walk_world *world) {
-    struct precision precision = precision_improve(world, recording->plan.gentle);
+static void await_exact_code(struct recording *recording, const struct walk_world *world,
+                             struct precision precision) {
     if (precision.state == PRECISION_COARSE)
         warn(recording,
              "in code compiled before the attach, time may go to the wrong inlined method or line, "
@@ -255,8 +255,13 @@ static bool begin(struct recording *recording, int fd, struct error *err) {
     bool wants_exact_code = false;
     for (size_t i = 0; i < recording->chosen_count; i++)
         wants_exact_code |= recording->chosen[i]->wants_exact_code;
-    if (world && wants_exact_code)
-        make_exact(recording, world);
+    struct precision precision = world && wants_exact_code ? precision_improve(world, plan->gentle)
+                                                           : (struct precision){PRECISION_EXACT};
+    for (size_t i = 0; i < recording->chosen_count; i++) {
+        if (recording->chosen[i]->prepare)
+            recording->chosen[i]->prepare(&recording->run);
+    }
+    await_exact_code(recording, world, precision);
     if (!world && plan->cpu && plan->cpu->engine != CPU_ENGINE_JVMTI)
         warn(recording, "%s, so stacks are taken at safepoints instead", why_not.message);
     return start_recorder(recording, fd, err) && start_sources(recording, err);
@@ -272,7 +277,7 @@ struct recording *recording_start(const struct plan *plan, int fd,
     recording->plan = *plan;
     recording->quality = QUALITY_INITIAL;
     recording->listener = listener;
-    identity_read(&recording->identity);
+    identity_read(&recording->identity, plan);
     struct error why_not = {0};
     bool begun = begin(recording, fd, &why_not);
     recording->listener = (struct recording_listener){0};

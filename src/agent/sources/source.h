@@ -14,7 +14,7 @@ struct source_run {
     struct quality *quality;
     const struct walk_world *world; /* NULL on a JVM that the walker does not know. */
     struct lanes *lanes;            /* Only for CPU samples; the rest use recorder/emit.h. */
-    /* Tells the user at once, and notes a warning. Only during check, start and begin. */
+    /* Tells the user at once, and notes a warning. Only during check, prepare, start and begin. */
     void (*warn)(const struct source_run *run, const char *text);
     /* The same without the note, for what may yet change. Also during after_probes. */
     void (*notify)(const struct source_run *run, const char *text);
@@ -33,6 +33,9 @@ struct source {
     bool (*is_wanted)(const struct source_run *run);
     /* Whether it can run here. It changes nothing, and is called before the JVM is disturbed. */
     bool (*check)(const struct source_run *run, struct error *err);
+    /* Slow work that is better over before the recording's clock starts. It leaves nothing that
+     * needs undoing. */
+    void (*prepare)(const struct source_run *run);
     /* Sets up its memory. No thread is known yet, and the gate (recorder/gate.h) is closed. */
     bool (*start)(const struct source_run *run, struct error *err);
     /* As threads_observer describes. */

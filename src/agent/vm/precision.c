@@ -1,5 +1,6 @@
 #include "agent/vm/precision.h"
 
+#include "agent/vm/arguments.h"
 #include "agent/vm/vm.h"
 #include "os/clock.h"
 #include "symbols/symbol_table.h"
@@ -37,19 +38,9 @@ void precision_at_launch(void) {
 
 /* The flag's value does not tell: another profiler may have set it long after the start. */
 static bool flag_was_on_command_line(void) {
-    struct vmstructs_field array;
-    struct vmstructs_field count;
     bool value = false;
-    if (!vm_flag_get("DebugNonSafepoints", &value) || !value ||
-        !vmstructs_field(vm_structs(), "Arguments::_jvm_args_array", &array) ||
-        !vmstructs_field(vm_structs(), "Arguments::_num_jvm_args", &count))
-        return false;
-    for (size_t i = 0; i < peek_u32(count.place); i++) {
-        if (peek_starts_with(peek_word(peek_word(array.place) + i * sizeof(char *)),
-                             "-XX:+DebugNonSafepoints"))
-            return true;
-    }
-    return false;
+    return vm_flag_get("DebugNonSafepoints", &value) && value &&
+           arguments_mention("-XX:+DebugNonSafepoints");
 }
 
 static bool define_trigger(void) {

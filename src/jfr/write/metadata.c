@@ -38,40 +38,42 @@ struct type {
 };
 
 #define FIELDS(...) LIST(const struct field, __VA_ARGS__)
-#define TEXT_VALUE FIELDS({"value", JFR_STRING})
+#define TEXT_VALUE FIELDS({"value", JFR_STRING_TYPE})
 
 /* Some readers decode the JDK's types by position, so their fields are in the JDK's order. */
 static const struct type TYPES[] = {
-    {JFR_BOOLEAN, "boolean"},
-    {JFR_INT, "int"},
-    {JFR_LONG, "long"},
-    {JFR_DOUBLE, "double"},
-    {JFR_STRING, "java.lang.String"},
+    {JFR_BOOLEAN_TYPE, "boolean"},
+    {JFR_INT_TYPE, "int"},
+    {JFR_LONG_TYPE, "long"},
+    {JFR_DOUBLE_TYPE, "double"},
+    {JFR_STRING_TYPE, "java.lang.String"},
     {JFR_CLASS, "java.lang.Class", VALUE,
      FIELDS({"classLoader", JFR_CLASS_LOADER, POOLED}, {"name", JFR_SYMBOL, POOLED},
-            {"package", JFR_PACKAGE, POOLED}, {"modifiers", JFR_INT})},
+            {"package", JFR_PACKAGE, POOLED}, {"modifiers", JFR_INT_TYPE})},
     {JFR_THREAD, "java.lang.Thread", VALUE,
-     FIELDS({"osName", JFR_STRING}, {"osThreadId", JFR_LONG}, {"javaName", JFR_STRING},
-            {"javaThreadId", JFR_LONG}, {"virtual", JFR_BOOLEAN})},
+     FIELDS({"osName", JFR_STRING_TYPE}, {"osThreadId", JFR_LONG_TYPE},
+            {"javaName", JFR_STRING_TYPE}, {"javaThreadId", JFR_LONG_TYPE},
+            {"virtual", JFR_BOOLEAN_TYPE})},
     {JFR_CLASS_LOADER, "jdk.types.ClassLoader", VALUE,
      FIELDS({"type", JFR_CLASS, POOLED}, {"name", JFR_SYMBOL, POOLED})},
-    {JFR_FRAME_TYPE, "jdk.types.FrameType", SIMPLE, FIELDS({"description", JFR_STRING})},
-    {JFR_THREAD_STATE, "jdk.types.ThreadState", SIMPLE, FIELDS({"name", JFR_STRING})},
+    {JFR_FRAME_TYPE, "jdk.types.FrameType", SIMPLE, FIELDS({"description", JFR_STRING_TYPE})},
+    {JFR_THREAD_STATE, "jdk.types.ThreadState", SIMPLE, FIELDS({"name", JFR_STRING_TYPE})},
     {JFR_STACK_TRACE, "jdk.types.StackTrace", VALUE,
-     FIELDS({"truncated", JFR_BOOLEAN}, {"frames", JFR_STACK_FRAME, ARRAY})},
+     FIELDS({"truncated", JFR_BOOLEAN_TYPE}, {"frames", JFR_STACK_FRAME, ARRAY})},
     {JFR_STACK_FRAME, "jdk.types.StackFrame", VALUE,
-     FIELDS({"method", JFR_METHOD, POOLED}, {"lineNumber", JFR_INT}, {"bytecodeIndex", JFR_INT},
-            {"type", JFR_FRAME_TYPE, POOLED})},
+     FIELDS({"method", JFR_METHOD, POOLED}, {"lineNumber", JFR_INT_TYPE},
+            {"bytecodeIndex", JFR_INT_TYPE}, {"type", JFR_FRAME_TYPE, POOLED})},
     {JFR_METHOD, "jdk.types.Method", VALUE,
      FIELDS({"type", JFR_CLASS, POOLED}, {"name", JFR_SYMBOL, POOLED},
-            {"descriptor", JFR_SYMBOL, POOLED}, {"modifiers", JFR_INT}, {"hidden", JFR_BOOLEAN})},
+            {"descriptor", JFR_SYMBOL, POOLED}, {"modifiers", JFR_INT_TYPE},
+            {"hidden", JFR_BOOLEAN_TYPE})},
     {JFR_PACKAGE, "jdk.types.Package", VALUE, FIELDS({"name", JFR_SYMBOL, POOLED})},
-    {JFR_SYMBOL, "jdk.types.Symbol", SIMPLE, FIELDS({"string", JFR_STRING})},
+    {JFR_SYMBOL, "jdk.types.Symbol", SIMPLE, FIELDS({"string", JFR_STRING_TYPE})},
     {JFR_LABEL, "jdk.jfr.Label", ANNOTATION, TEXT_VALUE},
-    {JFR_CATEGORY, "jdk.jfr.Category", ANNOTATION, FIELDS({"value", JFR_STRING, ARRAY})},
+    {JFR_CATEGORY, "jdk.jfr.Category", ANNOTATION, FIELDS({"value", JFR_STRING_TYPE, ARRAY})},
     {JFR_CONTENT_TYPE, "jdk.jfr.ContentType", ANNOTATION},
-    {JFR_TIMESTAMP, "jdk.jfr.Timestamp", ANNOTATION, TEXT_VALUE, {{JFR_CONTENT_TYPE}}},
-    {JFR_TIMESPAN, "jdk.jfr.Timespan", ANNOTATION, TEXT_VALUE, {{JFR_CONTENT_TYPE}}},
+    {JFR_TIMESTAMP_TYPE, "jdk.jfr.Timestamp", ANNOTATION, TEXT_VALUE, {{JFR_CONTENT_TYPE}}},
+    {JFR_TIMESPAN_TYPE, "jdk.jfr.Timespan", ANNOTATION, TEXT_VALUE, {{JFR_CONTENT_TYPE}}},
     {JFR_DATA_AMOUNT, "jdk.jfr.DataAmount", ANNOTATION, TEXT_VALUE, {{JFR_CONTENT_TYPE}}},
     {JFR_PROFILE, "ijen.Profile", ANNOTATION, TEXT_VALUE},
     {JFR_KEY, "ijen.Key", ANNOTATION},
@@ -83,9 +85,9 @@ static const struct type TYPES[] = {
 
 #define START_TIME                                                                                 \
     {                                                                                              \
-        "startTime", JFR_LONG, PLAIN, {                                                            \
+        "startTime", JFR_LONG_TYPE, PLAIN, {                                                       \
             {JFR_LABEL, "Start Time"}, {                                                           \
-                JFR_TIMESTAMP, "TICKS"                                                             \
+                JFR_TIMESTAMP_TYPE, "TICKS"                                                        \
             }                                                                                      \
         }                                                                                          \
     }
@@ -108,19 +110,19 @@ static const struct fields HEADERS[] = {
     [EVENT_SAMPLE] = FIELDS(START_TIME, THREAD("sampledThread"), STACK,
                             {"state", JFR_THREAD_STATE, POOLED, {{JFR_LABEL, "Thread State"}}}),
     [EVENT_INSTANT] = FIELDS(START_TIME, THREAD("eventThread"), STACK),
-    [EVENT_LASTING] =
-        FIELDS(START_TIME,
-               {"duration", JFR_LONG, PLAIN, {{JFR_LABEL, "Duration"}, {JFR_TIMESPAN, "TICKS"}}},
-               THREAD("eventThread"), STACK),
+    [EVENT_LASTING] = FIELDS(
+        START_TIME,
+        {"duration", JFR_LONG_TYPE, PLAIN, {{JFR_LABEL, "Duration"}, {JFR_TIMESPAN_TYPE, "TICKS"}}},
+        THREAD("eventThread"), STACK),
 };
 
 static const struct field EXTRAS[] = {
-    {"extraBytes", JFR_INT, PLAIN, {{JFR_LABEL, "Size of This and Later Fields"}}},
-    {"coarse", JFR_BOOLEAN, PLAIN, {{JFR_LABEL, "Innermost Java Frame Is Approximate"}}},
-    {"repeated", JFR_BOOLEAN, PLAIN, {{JFR_LABEL, "Repeats the Previous Sample"}}},
+    {"extraBytes", JFR_INT_TYPE, PLAIN, {{JFR_LABEL, "Size of This and Later Fields"}}},
+    {"coarse", JFR_BOOLEAN_TYPE, PLAIN, {{JFR_LABEL, "Innermost Java Frame Is Approximate"}}},
+    {"repeated", JFR_BOOLEAN_TYPE, PLAIN, {{JFR_LABEL, "Repeats the Previous Sample"}}},
 };
 
-static const struct field CONTEXT = {"context", JFR_LONG, PLAIN, {{JFR_LABEL, "Request"}}};
+static const struct field CONTEXT = {"context", JFR_LONG_TYPE, PLAIN, {{JFR_LABEL, "Request"}}};
 
 struct document {
     struct buffer strings;
@@ -224,17 +226,18 @@ static void put_type(struct document *doc, const struct type *type, size_t more_
 
 static void put_own_field(struct document *doc, const struct event_field *from) {
     static const struct annotation UNITS[] = {
-        [UNIT_NANOSECONDS] = {JFR_TIMESPAN, "NANOSECONDS"},
+        [UNIT_NANOSECONDS] = {JFR_TIMESPAN_TYPE, "NANOSECONDS"},
         [UNIT_BYTES] = {JFR_DATA_AMOUNT, "BYTES"},
     };
+    static const struct annotation DATE = {JFR_TIMESTAMP_TYPE, "MILLISECONDS_SINCE_EPOCH"};
     static const struct annotation ROLES[] = {
         [EVENT_ROLE_KEY] = {JFR_KEY},       [EVENT_ROLE_GAUGE] = {JFR_GAUGE},
         [EVENT_ROLE_WEIGHT] = {JFR_WEIGHT}, [EVENT_ROLE_COUNT] = {JFR_COUNT},
         [EVENT_ROLE_AMOUNT] = {JFR_AMOUNT},
     };
     static const enum jfr_type_id TYPE_IDS[] = {
-        [EVENT_FIELD_LONG] = JFR_LONG,     [EVENT_FIELD_DOUBLE] = JFR_DOUBLE,
-        [EVENT_FIELD_TEXT] = JFR_STRING,   [EVENT_FIELD_STACK] = JFR_STACK_TRACE,
+        [EVENT_FIELD_LONG] = JFR_LONG_TYPE,   [EVENT_FIELD_DOUBLE] = JFR_DOUBLE_TYPE,
+        [EVENT_FIELD_TEXT] = JFR_STRING_TYPE, [EVENT_FIELD_STACK] = JFR_STACK_TRACE,
         [EVENT_FIELD_THREAD] = JFR_THREAD,
     };
     struct field field = {
@@ -243,7 +246,9 @@ static void put_own_field(struct document *doc, const struct event_field *from) 
                 : from->form == EVENT_TEXT_CLASS ? JFR_CLASS
                                                  : TYPE_IDS[from->type],
         .form = from->form != EVENT_TEXT_PLAIN || from->type > EVENT_FIELD_TEXT ? POOLED : PLAIN,
-        .annotations = {{JFR_LABEL, from->label}, UNITS[from->unit], ROLES[from->role]},
+        .annotations = {{JFR_LABEL, from->label},
+                        from->is_date ? DATE : UNITS[from->unit],
+                        ROLES[from->role]},
     };
     put_field(doc, &field);
 }
@@ -271,7 +276,34 @@ static void put_event_type(struct document *doc, const struct event_type *event,
         put_own_field(doc, &event->fields.items[i]);
 }
 
-void jfr_put_metadata(struct buffer *out, const struct event_type *const *types, size_t count) {
+enum jfr_type_id jfr_own_type_id(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
+        if (strcmp(TYPES[i].name, name) == 0)
+            return TYPES[i].id;
+    }
+    return 0;
+}
+
+static const char *put_next_text(struct document *doc, const char *text) {
+    put_reference(doc, text);
+    return text + strlen(text) + 1;
+}
+
+static void put_guests(struct document *doc, const struct jfr_guest_types *guests) {
+    const char *start = (const char *)guests->elements.data;
+    for (const char *at = start; (size_t)(at - start) < guests->size;) {
+        uint32_t counts[2];
+        memcpy(counts, at, sizeof counts);
+        at = put_next_text(doc, at + sizeof counts);
+        jfr_put_number(&doc->tree, counts[0]);
+        for (uint32_t i = 0; i < 2 * counts[0]; i++)
+            at = put_next_text(doc, at);
+        jfr_put_number(&doc->tree, counts[1]);
+    }
+}
+
+void jfr_put_metadata(struct buffer *out, const struct event_type *const *types, size_t count,
+                      const struct jfr_guest_types *guests) {
     static const struct attribute NONE[MAX_ATTRIBUTES];
     static const struct attribute REGION[MAX_ATTRIBUTES] = {{"locale", "en"}, {"gmtOffset", "0"}};
     struct document doc = {0};
@@ -279,13 +311,14 @@ void jfr_put_metadata(struct buffer *out, const struct event_type *const *types,
     for (size_t i = 0; i < count; i++)
         present += types[i] != NULL;
     put_element(&doc, "root", NONE, 2);
-    put_element(&doc, "metadata", NONE, COUNT_OF(TYPES) + present);
+    put_element(&doc, "metadata", NONE, COUNT_OF(TYPES) + present + guests->count);
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
         put_type(&doc, &TYPES[i], 0);
     for (size_t i = 0; i < count; i++) {
         if (types[i])
             put_event_type(&doc, types[i], i);
     }
+    put_guests(&doc, guests);
     put_element(&doc, "region", REGION, 0);
 
     size_t start = jfr_event_begin(out, JFR_METADATA_EVENT);

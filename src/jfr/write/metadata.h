@@ -2,7 +2,7 @@
 #ifndef IJEN_JFR_WRITE_METADATA_H
 #define IJEN_JFR_WRITE_METADATA_H
 
-#include "base/buffer.h"
+#include "jfr/write/guests.h"
 #include "schema/event.h"
 
 /* The JDK's own ids stay below 4000 in practice, and `jfr summary` mislabels events when two
@@ -10,10 +10,10 @@
 enum jfr_type_id {
     JFR_METADATA_EVENT = 0,
     JFR_CHECKPOINT_EVENT = 1,
-    JFR_BOOLEAN = 8000,
-    JFR_INT,
-    JFR_LONG,
-    JFR_STRING,
+    JFR_BOOLEAN_TYPE = 8000,
+    JFR_INT_TYPE,
+    JFR_LONG_TYPE,
+    JFR_STRING_TYPE,
     JFR_CLASS,
     JFR_THREAD,
     JFR_CLASS_LOADER,
@@ -27,8 +27,8 @@ enum jfr_type_id {
     JFR_LABEL,
     JFR_CATEGORY,
     JFR_CONTENT_TYPE,
-    JFR_TIMESTAMP,
-    JFR_TIMESPAN,
+    JFR_TIMESTAMP_TYPE,
+    JFR_TIMESPAN_TYPE,
     JFR_DATA_AMOUNT,
     JFR_PROFILE,
     JFR_KEY,
@@ -36,7 +36,7 @@ enum jfr_type_id {
     JFR_GAUGE,
     JFR_COUNT,
     JFR_AMOUNT,
-    JFR_DOUBLE,
+    JFR_DOUBLE_TYPE,
     JFR_FIRST_EVENT = 8100, /* Plus the type's index in the list given to jfr_put_metadata. */
 };
 
@@ -47,6 +47,10 @@ static inline bool jfr_has_extras(const struct event_type *type) {
 }
 
 /* Types that are NULL are left out. */
-void jfr_put_metadata(struct buffer *out, const struct event_type *const *types, size_t count);
+void jfr_put_metadata(struct buffer *out, const struct event_type *const *types, size_t count,
+                      const struct jfr_guest_types *guests);
+
+/* The id of the value or annotation type that every chunk has under this name, or 0. */
+enum jfr_type_id jfr_own_type_id(const char *name);
 
 #endif

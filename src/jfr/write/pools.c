@@ -55,6 +55,11 @@ static uint32_t intern_numbers(struct jfr_pools *pools, enum jfr_pool_kind kind,
     return id;
 }
 
+uint32_t jfr_pools_package(struct jfr_pools *pools, struct bytes name) {
+    uint32_t symbol = jfr_pools_symbol(pools, name);
+    return intern_numbers(pools, POOL_PACKAGES, &symbol, 1);
+}
+
 uint32_t jfr_pools_class(struct jfr_pools *pools, struct bytes name) {
     /* A hidden class's name ends in a slash and a number, which is no package. */
     size_t package_size = 0;
@@ -62,11 +67,8 @@ uint32_t jfr_pools_class(struct jfr_pools *pools, struct bytes name) {
         if (name.data[i] == '/' && (name.data[i + 1] < '0' || name.data[i + 1] > '9'))
             package_size = i;
     }
-    uint32_t package = 0;
-    if (package_size) {
-        uint32_t package_name = jfr_pools_symbol(pools, (struct bytes){name.data, package_size});
-        package = intern_numbers(pools, POOL_PACKAGES, &package_name, 1);
-    }
+    uint32_t package =
+        package_size ? jfr_pools_package(pools, (struct bytes){name.data, package_size}) : 0;
     uint32_t fields[] = {0, jfr_pools_symbol(pools, name), package, 0};
     return intern_numbers(pools, POOL_CLASSES, fields, COUNT_OF(fields));
 }
@@ -104,14 +106,36 @@ void jfr_pools_describe_thread(struct jfr_pools *pools, uint32_t id,
     buffer_append_byte(out, thread->is_virtual);
 }
 
-uint32_t jfr_pools_virtual_thread(struct jfr_pools *pools, const char *name, int64_t java_id) {
-    uint64_t key = hash_bytes(hash_mix(POOL_THREADS, (uint64_t)java_id), name, strlen(name));
+uint32_t jfr_pools_thread(struct jfr_pools *pools, const struct jfr_thread *thread) {
+    const char *name = thread->java_name ? thread->java_name
+                       : thread->os_name ? thread->os_name
+                                         : "";
+    uint64_t ids =
+        hash_mix(hash_mix(POOL_THREADS, (uint64_t)thread->java_id), (uint64_t)thread->os_id);
+    uint64_t key = hash_bytes(ids, name, strlen(name));
     uint32_t id = map_get(&pools->ids, key);
     if (id)
         return id;
     id = next_id(pools, POOL_THREADS);
     pools->failed |= !map_put(&pools->ids, key, id);
-    jfr_pools_describe_thread(pools, id, &(struct jfr_thread){NULL, 0, name, java_id, true});
+    jfr_pools_describe_thread(pools, id, thread);
+    return id;
+}
+
+uint32_t jfr_pools_virtual_thread(struct jfr_pools *pools, const char *name, int64_t java_id) {
+    return jfr_pools_thread(pools, &(struct jfr_thread){NULL, 0, name, java_id, true});
+}
+
+uint32_t jfr_pools_guest(struct jfr_pools *pools, uint32_t type_id, struct bytes encoded) {
+    uint64_t key = hash_bytes(hash_mix(POOL_GUESTS, type_id), encoded.data, encoded.size);
+    uint32_t id = map_get(&pools->ids, key);
+    if (id)
+        return id;
+    id = next_id(pools, POOL_GUESTS);
+    pools->failed |= !map_put(&pools->ids, key, id);
+    jfr_put_number(&pools->pending[POOL_GUESTS], type_id);
+    jfr_put_number(&pools->pending[POOL_GUESTS], 1);
+    buffer_append(begin_constant(pools, POOL_GUESTS, id), encoded.data, encoded.size);
     return id;
 }
 
@@ -129,7 +153,8 @@ bool jfr_pools_put_checkpoint(struct jfr_pools *pools, struct buffer *out, int64
     /* The JDK's reader refuses a pool with nothing in it. */
     size_t pool_count = 0;
     for (size_t kind = 0; kind < POOL_KIND_COUNT; kind++)
-        pool_count += pools->pending_count[kind] > 0;
+        pool_count +=
+            kind == POOL_GUESTS ? pools->pending_count[kind] : pools->pending_count[kind] > 0;
     if (pool_count == 0)
         return false;
     size_t start = jfr_event_begin(out, JFR_CHECKPOINT_EVENT);
@@ -142,8 +167,10 @@ bool jfr_pools_put_checkpoint(struct jfr_pools *pools, struct buffer *out, int64
         struct buffer *pending = &pools->pending[kind];
         if (pools->pending_count[kind] == 0)
             continue;
-        jfr_put_number(out, TYPE_OF[kind]);
-        jfr_put_number(out, pools->pending_count[kind]);
+        if (kind != POOL_GUESTS) {
+            jfr_put_number(out, TYPE_OF[kind]);
+            jfr_put_number(out, pools->pending_count[kind]);
+        }
         buffer_append(out, pending->data, pending->size);
         out->failed |= pending->failed || pools->failed;
         pending->size = 0;

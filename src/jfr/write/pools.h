@@ -18,6 +18,7 @@ enum jfr_pool_kind {
     POOL_CLASSES,
     POOL_PACKAGES,
     POOL_SYMBOLS,
+    POOL_GUESTS, /* Of any other type. Each is written as a pool of its own. */
     POOL_KIND_COUNT
 };
 
@@ -50,6 +51,7 @@ struct jfr_thread {
 void jfr_pools_begin_chunk(struct jfr_pools *pools);
 
 uint32_t jfr_pools_symbol(struct jfr_pools *pools, struct bytes text);
+uint32_t jfr_pools_package(struct jfr_pools *pools, struct bytes name);
 uint32_t jfr_pools_class(struct jfr_pools *pools, struct bytes name);
 uint32_t jfr_pools_method(struct jfr_pools *pools, const struct jfr_method *method);
 
@@ -63,6 +65,11 @@ void jfr_pools_describe_thread(struct jfr_pools *pools, uint32_t id,
                                const struct jfr_thread *thread);
 
 uint32_t jfr_pools_virtual_thread(struct jfr_pools *pools, const char *name, int64_t java_id);
+
+/* For a thread that is known in full. */
+uint32_t jfr_pools_thread(struct jfr_pools *pools, const struct jfr_thread *thread);
+
+uint32_t jfr_pools_guest(struct jfr_pools *pools, uint32_t type_id, struct bytes encoded);
 
 /* Appends a checkpoint event with what is new. `back` is the distance from its start to that of the
  * chunk's previous checkpoint, 0 for the first. False when nothing is new and nothing is written.

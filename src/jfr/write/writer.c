@@ -1,7 +1,6 @@
 #include "jfr/write/writer.h"
 
 #include "jfr/write/encode.h"
-#include "jfr/write/metadata.h"
 #include "os/clock.h"
 
 #include <endian.h>
@@ -10,6 +9,12 @@
 
 enum { HEADER_BYTES = 68, COMPRESSED_INTEGERS = 1 };
 
+static void put_metadata(struct jfr_writer *writer) {
+    writer->metadata = writer->file_size - writer->chunk_start + writer->out.size;
+    writer->guests_declared = writer->guests.count;
+    jfr_put_metadata(&writer->out, writer->types, writer->type_count, &writer->guests);
+}
+
 void jfr_writer_begin_chunk(struct jfr_writer *writer, int64_t ticks) {
     static const uint8_t BLANK_HEADER[HEADER_BYTES];
     writer->chunk_start = writer->file_size;
@@ -17,7 +22,7 @@ void jfr_writer_begin_chunk(struct jfr_writer *writer, int64_t ticks) {
     writer->start_ticks = ticks;
     writer->start_epoch_ns = clock_epoch_ns() - (clock_now_ns() - ticks);
     buffer_append(&writer->out, BLANK_HEADER, sizeof BLANK_HEADER);
-    jfr_put_metadata(&writer->out, writer->types, writer->type_count);
+    put_metadata(writer);
     jfr_pools_begin_chunk(&writer->pools);
 }
 
@@ -84,7 +89,7 @@ static void encode_header(const struct jfr_writer *writer, uint64_t chunk_size, 
     uint64_t fields[] = {
         htobe64(chunk_size),
         htobe64(writer->checkpoint),
-        htobe64(HEADER_BYTES), /* The metadata comes first. */
+        htobe64(writer->metadata),
         htobe64((uint64_t)writer->start_epoch_ns),
         htobe64((uint64_t)(ticks - writer->start_ticks)),
         htobe64((uint64_t)writer->start_ticks),
@@ -110,6 +115,8 @@ bool jfr_writer_flush(struct jfr_writer *writer, struct error *err) {
     struct buffer *out = &writer->out;
     int64_t ticks = clock_now_ns();
     uint64_t written = writer->file_size - writer->chunk_start;
+    if (writer->guests_declared != writer->guests.count)
+        put_metadata(writer);
     uint64_t here = written + out->size;
     if (jfr_pools_put_checkpoint(&writer->pools, out, ticks,
                                  writer->checkpoint ? here - writer->checkpoint : 0))
@@ -138,5 +145,8 @@ bool jfr_writer_flush(struct jfr_writer *writer, struct error *err) {
 
 void jfr_writer_free(struct jfr_writer *writer) {
     jfr_pools_free(&writer->pools);
+    buffer_free(&writer->guests.elements);
+    map_free(&writer->guests.id_by_layout);
+    map_free(&writer->guests.is_taken);
     buffer_free(&writer->out);
 }

@@ -6,8 +6,8 @@
 #ifndef IJEN_JFR_WRITE_WRITER_H
 #define IJEN_JFR_WRITE_WRITER_H
 
+#include "jfr/write/metadata.h"
 #include "jfr/write/pools.h"
-#include "schema/event.h"
 
 struct jfr_writer {
     /* The caller sets these, and leaves the rest 0. */
@@ -16,6 +16,9 @@ struct jfr_writer {
     size_t type_count;
 
     struct jfr_pools pools;
+    struct jfr_guest_types guests;
+    size_t guests_declared; /* In the chunk's latest metadata. */
+    uint64_t metadata;      /* Where in the chunk that is. */
     struct buffer out;
     uint64_t file_size;
     uint64_t chunk_start;

@@ -27,7 +27,8 @@ static struct known_jvm describe(const struct jfr_chunk *chunk, struct period pe
     struct known_jvm jvm = {.clock_ns = (double)chunk->header.start_ns -
                                         (double)chunk->header.start_ticks * chunk->ns_per_tick,
                             .is_jdk_recorder =
-                                jfr_type_named(&chunk->types, "jdk.GarbageCollection"),
+                                jfr_type_named(&chunk->types, "jdk.GarbageCollection") &&
+                                !jfr_type_named(&chunk->types, "ijen.QualityNote"),
                             .from_ns = period.start_ns,
                             .to_ns = period.end_ns};
     const struct jfr_type *type = jfr_type_named(&chunk->types, "jdk.JVMInformation");

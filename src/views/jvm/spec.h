@@ -53,8 +53,8 @@ enum grouping {
 
 struct jvm_view {
     struct view view; /* Its `build` is jvm_view_build. */
-    /* Types without their "jdk.", between spaces; `*` stands for any run of characters. In a
-     * measure, "*" thus means all of the view's. A KEY applies to all. */
+    /* Types, the JDK's without their "jdk.", between spaces; `*` stands for any run of characters.
+     * In a measure, "*" thus means all of the view's. A KEY applies to all. */
     const char *events;
     struct {
         const struct measure *items;
@@ -80,7 +80,8 @@ static inline struct cell text_cell_in(struct names *names, const char *text) {
 
 bool jvm_view_build(const struct view_request *request, struct table *table, struct error *err);
 
-/* Each ends with a NULL name. The first of GC_VIEWS is the one that the report shows. */
-extern const struct jvm_view GC_VIEWS[], RUNTIME_VIEWS[], THREAD_VIEWS[], ENVIRONMENT_VIEWS[];
+/* Each ends with a NULL name. The report shows the first of GC_VIEWS and of RESOURCE_VIEWS. */
+extern const struct jvm_view GC_VIEWS[], RUNTIME_VIEWS[], THREAD_VIEWS[], RESOURCE_VIEWS[],
+    ENVIRONMENT_VIEWS[];
 
 #endif

@@ -72,9 +72,13 @@ static const char *explain_absence(const struct tally *tally, struct arena *aren
     const char *condition = tally->view->condition;
     if (tally->unselected > 0)
         return arena_printf(arena, "The selection leaves out every %s event.", type);
+    if (text_starts_with(type, "ijen."))
+        return arena_printf(arena,
+                            "The recording has no %s events. The source `jvm` writes them%s%s.",
+                            type, condition ? " " : "", condition ? condition : "");
     return arena_printf(arena,
-                        "The recording has no %s events. The JDK's recorder "
-                        "(-XX:StartFlightRecording) writes them when the setting %s#enabled is "
+                        "The recording has no %s events. The source `jvm` and the JDK's recorder "
+                        "(-XX:StartFlightRecording) write them when the setting %s#enabled is "
                         "true%s%s.",
                         type, type, condition ? ", " : "", condition ? condition : "");
 }

@@ -14,11 +14,11 @@ static struct expression parse(struct arena *arena, const char *text, const char
     return (struct expression){split(arena, text, signs), text ? text[strcspn(text, signs)] : 0};
 }
 
-/* A type of format 0.9 that has no name today keeps its path. */
+/* A type of format 0.9 that has no name today keeps its path, and ours their names. */
 static const char *const *types_in(struct arena *arena, const char *list) {
     const char **types = split(arena, list, " ");
     for (const char **type = types; *type; type++)
-        *type = strchr(*type, '/') || strcmp(*type, "*") == 0
+        *type = strpbrk(*type, "/.") || strcmp(*type, "*") == 0
                     ? *type
                     : arena_printf(arena, "jdk.%s", *type);
     return types;
