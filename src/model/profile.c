@@ -13,6 +13,7 @@ const struct profile PROFILES[] = {
     {"lock", "Lock waits", UNIT_NANOSECONDS, .key_is_leaf = true, .keys = {"class"}},
     /* The same waits, under the thread and the stack that held the lock. */
     {"holders", "Lock waits caused", UNIT_NANOSECONDS, .key_is_leaf = true, .keys = {"class"}},
+    {"pinning", "Pinned virtual threads", UNIT_NANOSECONDS, .keys = {"reason", "op"}},
     {"io", "File and socket I/O", UNIT_NANOSECONDS, .key_is_leaf = true, .leaf_key = 2,
      .keys = {"kind", "op", "target"}, .amount = "bytes"},
     {"exceptions", "Exceptions", UNIT_NONE, .key_is_leaf = true, .keys = {"class"}},

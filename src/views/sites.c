@@ -196,6 +196,12 @@ const struct view view_locks = {
                             {"wait_ns", SUM_WEIGHT}},
                            "The recording has no waits for locks."}};
 
+const struct view view_pinning = {
+    "pinning", "waits in which a virtual thread kept its carrier, by reason and site", build,
+    &(const struct layout){"pinning",
+                           {{"waits", SUM_COUNT, COLUMN_COUNT}, {"pinned_ns", SUM_WEIGHT}},
+                           "The recording has no pinned virtual threads."}};
+
 const struct view view_io = {
     "io", "file and socket operations, by target and site", build,
     &(const struct layout){"io",

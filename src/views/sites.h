@@ -4,8 +4,8 @@
 
 #include "views/view.h"
 
-extern const struct view view_sites, view_alloc, view_live, view_nativemem, view_locks, view_io,
-    view_exceptions;
+extern const struct view view_sites, view_alloc, view_live, view_nativemem, view_locks,
+    view_pinning, view_io, view_exceptions;
 
 /* What `live` falls back on for other recorders' files. */
 extern const struct view view_live_without_ages;

@@ -20,6 +20,7 @@ static struct {
     jvmtiEnv *jvmti; /* Our own, so that its callback and its capabilities concern nothing else. */
     jclass gate;
     bool is_applied;
+    bool has_news; /* Rows were added since. */
     uint32_t discarded_methods;
 } probes;
 
@@ -108,8 +109,10 @@ bool probes_check_harmless(struct error *err) {
 }
 
 bool probes_add(const struct probe_set *set, struct error *err) {
-    return open_environment(err) && (transform_has_rows() || check_harmless(err)) &&
-           probes_hook_class(set, err) && transform_add(set, err);
+    bool added = open_environment(err) && (transform_has_rows() || check_harmless(err)) &&
+                 probes_hook_class(set, err) && transform_add(set, err);
+    probes.has_news |= added;
+    return added;
 }
 
 static void listen_to_loading(bool enabled) {
@@ -240,8 +243,9 @@ static struct probes_cost run_batch(struct probes_listener listener) {
 }
 
 struct probes_cost probes_apply(struct probes_listener listener) {
-    if (!transform_has_rows())
+    if (!probes.has_news || !transform_has_rows())
         return (struct probes_cost){0};
+    probes.has_news = false;
     probes.is_applied = true;
     listen_to_loading(true);
     struct probes_cost cost = run_batch(listener);

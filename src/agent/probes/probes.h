@@ -110,7 +110,8 @@ struct probes_cost {
     int64_t time_ns;            /* An upper bound on how long Java threads were stopped. */
 };
 
-/* Puts in all that was added, and opens the Gate. Does nothing when nothing was added. */
+/* Puts in all that was added, and opens the Gate. Does nothing when nothing was added since the
+ * last time. The session also calls it after each tick, for rows that were added late. */
 struct probes_cost probes_apply(struct probes_listener listener);
 
 /* Shuts the Gate, forgets the rows, and gives each class its own code again. A class that a

@@ -310,6 +310,7 @@ bool recording_tick(struct recording *recording) {
     if (recording->has_threads)
         threads_tick(progress.flushes);
     account(recording);
+    apply_probes(recording);
     return !progress.failed;
 }
 

@@ -5,6 +5,8 @@ extern const struct source SOURCE_CPU;
 extern const struct source SOURCE_CPU_AT_SAFEPOINTS;
 extern const struct source SOURCE_WALL;
 extern const struct source SOURCE_VIRTUAL;
+extern const struct source SOURCE_VIRTUAL_PARKS;
+extern const struct source SOURCE_VIRTUAL_SOCKETS;
 extern const struct source SOURCE_ALLOC;
 extern const struct source SOURCE_LIVE;
 extern const struct source SOURCE_LOCK;
@@ -19,13 +21,22 @@ extern const struct source SOURCE_REQUEST;
 
 /* `request` is last: its totals take in what the others write as they flush. */
 const struct source *const SOURCES[] = {
-    &SOURCE_CPU,        &SOURCE_CPU_AT_SAFEPOINTS,
-    &SOURCE_WALL,       &SOURCE_VIRTUAL,
-    &SOURCE_ALLOC,      &SOURCE_LIVE,
-    &SOURCE_LOCK,       &SOURCE_IO,
-    &SOURCE_EXCEPTIONS, &SOURCE_NATIVEMEM,
-    &SOURCE_JVM,        &SOURCE_TRACE,
-    &SOURCE_HTTP,       &SOURCE_SQL,
+    &SOURCE_CPU,
+    &SOURCE_CPU_AT_SAFEPOINTS,
+    &SOURCE_WALL,
+    &SOURCE_VIRTUAL,
+    &SOURCE_ALLOC,
+    &SOURCE_LIVE,
+    &SOURCE_VIRTUAL_PARKS,
+    &SOURCE_LOCK,
+    &SOURCE_VIRTUAL_SOCKETS,
+    &SOURCE_IO,
+    &SOURCE_EXCEPTIONS,
+    &SOURCE_NATIVEMEM,
+    &SOURCE_JVM,
+    &SOURCE_TRACE,
+    &SOURCE_HTTP,
+    &SOURCE_SQL,
     &SOURCE_REQUEST,
 };
 

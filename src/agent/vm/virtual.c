@@ -4,7 +4,7 @@
 #include "agent/vm/vm.h"
 #include "agent/vm/world.h"
 
-enum { FIRST_JDK = 21, CODER_UTF16 = 1, MAX_NAME_LENGTH = 1 << 16 };
+enum { CODER_UTF16 = 1, MAX_NAME_LENGTH = 1 << 16 };
 
 static struct {
     const struct walk_world *world; /* NULL where there are no virtual threads. */
@@ -158,7 +158,8 @@ static bool find_threads(JNIEnv *jni) {
 }
 
 void virtual_open(JNIEnv *jni, struct walk_world *world) {
-    if (world->vm.major_version < FIRST_JDK || !heap_layout_read(vm_structs(), &world->heap))
+    if (world->vm.major_version < VIRTUAL_FIRST_JDK ||
+        !heap_layout_read(vm_structs(), &world->heap))
         return;
     find_chunks(jni, &world->chunks);
     if (find_threads(jni))

@@ -8,6 +8,7 @@
 #include <jvmti.h>
 
 enum {
+    VIRTUAL_FIRST_JDK = 21,
     VIRTUAL_NAME_BYTES = 56,
     VIRTUAL_MANY = -1, /* The id of a family of threads (schema/virtual_name.h). */
 };

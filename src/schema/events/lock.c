@@ -83,12 +83,32 @@ const struct event_type LOCK_DEADLOCK = {
         EVENT_FIELD(struct lock_deadlock_payload, holder, .name = "holder", .label = "Holder")),
 };
 
+const struct event_type LOCK_PINNED = {
+    .name = "ijen.VirtualThreadPinned",
+    .label = "Virtual Thread Pinned",
+    .category = "Profiling",
+    .profile = "pinning",
+    .header = EVENT_LASTING,
+    .fields = LIST(
+        const struct event_field,
+        EVENT_FIELD(struct lock_pinned_payload, reason, .name = "reason", .label = "Reason",
+                    .form = EVENT_TEXT_POOLED, .role = EVENT_ROLE_KEY),
+        EVENT_FIELD(struct lock_pinned_payload, operation, .name = "operation",
+                    .label = "Operation", .form = EVENT_TEXT_POOLED, .role = EVENT_ROLE_KEY),
+        EVENT_FIELD(struct lock_pinned_payload, pinned_ns, .name = "pinnedTime",
+                    .label = "Pinned Time", .unit = UNIT_NANOSECONDS, .role = EVENT_ROLE_WEIGHT),
+        EVENT_FIELD(struct lock_pinned_payload, waits, .name = "waits", .label = "Waits",
+                    .role = EVENT_ROLE_COUNT)),
+    .hides_frame = is_not_java,
+};
+
 const struct source_description LOCK_DESCRIPTION = {
     .name = "lock",
     .summary = "Who waits for a lock, and who holds it",
     .membership = IN_DEFAULT,
     .setting = {"threshold", UNIT_NANOSECONDS, 10 * NS_PER_MS, NS_PER_MS, 0, 3600 * NS_PER_S},
     .bytes_per_second = 2 * KIB,
-    .events = LIST(const struct event_type *const, &LOCK_MONITOR_WAIT, &LOCK_PARK_WAIT,
-                   &LOCK_NATIVE_WAIT, &LOCK_SHORT_WAITS, &LOCK_SHORT_NATIVE_WAITS, &LOCK_DEADLOCK),
+    .events =
+        LIST(const struct event_type *const, &LOCK_MONITOR_WAIT, &LOCK_PARK_WAIT, &LOCK_NATIVE_WAIT,
+             &LOCK_SHORT_WAITS, &LOCK_SHORT_NATIVE_WAITS, &LOCK_DEADLOCK, &LOCK_PINNED),
 };

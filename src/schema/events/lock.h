@@ -27,4 +27,14 @@ struct lock_deadlock_payload {
 
 extern const struct event_type LOCK_DEADLOCK;
 
+/* A wait during which a virtual thread kept its carrier, or the sum of short ones. */
+struct lock_pinned_payload {
+    const char *reason;
+    const char *operation;
+    int64_t pinned_ns;
+    int64_t waits;
+};
+
+extern const struct event_type LOCK_PINNED;
+
 #endif

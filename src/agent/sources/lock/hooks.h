@@ -3,6 +3,7 @@
 #ifndef IJEN_AGENT_SOURCES_LOCK_HOOKS_H
 #define IJEN_AGENT_SOURCES_LOCK_HOOKS_H
 
+#include "agent/sources/lock/lock_class.h"
 #include "agent/sources/lock/waits.h"
 #include "hotspot/monitor.h"
 
@@ -16,6 +17,11 @@ struct wait monitors_describe(uintptr_t java_thread);
 
 /* java.util.concurrent: the native methods Unsafe.park and Unsafe.unpark are bound anew. */
 MUST_CHECK bool parks_begin(struct error *err);
+
+/* Any thread. If `thread` parks on a lock, describes a wait from now on and returns that lock. */
+jobject parks_describe(JNIEnv *jni, jthread thread, struct wait *wait,
+                       const struct lock_class **class);
+uintptr_t parks_queue_head(JNIEnv *jni, jobject lock, const struct lock_class *class);
 
 /* Mutexes and read-write locks of the C library, in the libraries that are not the JDK's. */
 void mutexes_begin(void);

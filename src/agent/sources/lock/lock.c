@@ -6,6 +6,8 @@
  */
 #include "agent/sources/lock/hooks.h"
 #include "agent/sources/lock/lock_class.h"
+#include "agent/sources/lock/pinning.h"
+#include "agent/sources/lock/roaming.h"
 #include "agent/sources/lock/survey.h"
 #include "agent/vm/vm.h"
 
@@ -13,8 +15,10 @@ static bool start(const struct source_run *run, struct error *err) {
     if (!lock_classes_prepare(vm_jni()))
         return error_set(err, ERR_UNSUPPORTED, "this JVM's locks are not those of OpenJDK");
     survey_start(run->world);
-    if (joining_start(&run->plan->sources[SOURCE_ID_LOCK], err) && waits_start(run, err))
+    if (joining_start(&run->plan->sources[SOURCE_ID_LOCK], err) && roaming_start(err) &&
+        waits_start(run, err))
         return true;
+    roaming_free();
     joining_release();
     return false;
 }
@@ -44,6 +48,7 @@ static bool begin(const struct source_run *run, struct error *err) {
         return false;
     bool has_park_hooks = follow_parks(run);
     mutexes_begin();
+    pinning_begin(run);
     waits_are_recorded = true;
     survey_begin(has_park_hooks);
     return true;
@@ -52,7 +57,7 @@ static bool begin(const struct source_run *run, struct error *err) {
 static size_t tick(void) {
     if (waits_are_recorded)
         survey_tick();
-    return waits_memory_bytes() + joining_memory_bytes();
+    return waits_memory_bytes() + roaming_memory_bytes() + joining_memory_bytes();
 }
 
 static void before_dump(void) {
@@ -69,6 +74,7 @@ static void stop(void) {
 static void release(void) {
     survey_free();
     waits_free();
+    roaming_free();
     joining_release();
 }
 

@@ -142,12 +142,16 @@ jthread lock_class_owner(JNIEnv *jni, jobject lock, const struct lock_class *cla
     return class->has_owner ? (*jni)->GetObjectField(jni, lock, known.owner) : NULL;
 }
 
-jobject lock_class_blocker(JNIEnv *jni, jthread thread, const struct lock_class **class) {
+jobject lock_class_any_blocker(JNIEnv *jni, jthread thread, const struct lock_class **class) {
     jobject blocker = (*jni)->GetObjectField(jni, thread, known.blocker);
-    if (!blocker)
-        return NULL;
-    *class = lock_class_of(jni, blocker);
-    if ((*class)->as_blocker == ALWAYS_A_LOCK)
+    if (blocker)
+        *class = lock_class_of(jni, blocker);
+    return blocker;
+}
+
+jobject lock_class_blocker(JNIEnv *jni, jthread thread, const struct lock_class **class) {
+    jobject blocker = lock_class_any_blocker(jni, thread, class);
+    if (!blocker || (*class)->as_blocker == ALWAYS_A_LOCK)
         return blocker;
     jthread owner = lock_class_owner(jni, blocker, *class);
     (*jni)->DeleteLocalRef(jni, owner ? owner : blocker);

@@ -31,6 +31,9 @@ const char *lock_class_keep_name(const char *name);
 /* The lock that the thread parks on, as a local reference; NULL when it is no lock. */
 jobject lock_class_blocker(JNIEnv *jni, jthread thread, const struct lock_class **class);
 
+/* The same, whatever it is. */
+jobject lock_class_any_blocker(JNIEnv *jni, jthread thread, const struct lock_class **class);
+
 /* The thread that has such a lock to itself, as a local reference, or NULL. */
 jthread lock_class_owner(JNIEnv *jni, jobject lock, const struct lock_class *class);
 

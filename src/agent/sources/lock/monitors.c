@@ -1,9 +1,12 @@
 #include "agent/sources/lock/hooks.h"
-#include "agent/sources/lock/lock_class.h"
+#include "agent/sources/lock/pinning.h"
+#include "agent/sources/lock/roaming.h"
 #include "agent/vm/hooks.h"
+#include "agent/vm/threads.h"
 #include "agent/vm/vm.h"
 #include "agent/vm/world.h"
 #include "os/clock.h"
+#include "symbols/symbol_table.h"
 
 #include <pthread.h>
 
@@ -14,7 +17,10 @@ static struct {
     struct monitor_layout layout;
     uintptr_t park_event_offset;
     jclass unmounting_thread; /* VirtualThread, where it may change carrier while it waits. */
+    /* The ParkEvent of the thread that passes a release on to a virtual thread, or 0. */
+    uintptr_t unblocker_event;
     _Atomic int64_t began_ns;
+    int64_t pinned_since_ns[THREADS_MAX]; /* By carrier, before JDK 24. */
 } monitors;
 
 const struct monitor_layout *monitors_layout(void) {
@@ -36,31 +42,51 @@ static bool may_unmount(JNIEnv *jni, jthread thread) {
            (*jni)->IsInstanceOf(jni, thread, monitors.unmounting_thread);
 }
 
+/* NULL unless a virtual thread is mounted. */
+static int64_t *pinned_since_ns(void) {
+    struct gate_door *door = virtual_current_id() ? waits_enter() : NULL;
+    if (!door)
+        return NULL;
+    const struct thread_record *carrier = threads_current();
+    int64_t *since_ns = carrier ? &monitors.pinned_since_ns[carrier->index] : NULL;
+    gate_leave(door);
+    return since_ns;
+}
+
 static void JNICALL on_blocked(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {
     if (!waits_are_recorded)
         return;
     bool is_java;
     struct wait wait = monitors_describe(world_current_thread(&is_java));
+    wait.class_name = lock_class_of(jni, object)->name;
     if (may_unmount(jni, thread)) {
-        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)(uintptr_t)wait.since_ns);
+        if (!roaming_begin(thread_java_id(jni, thread), &wait))
+            (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)(uintptr_t)wait.since_ns);
         return;
     }
-    wait.class_name = lock_class_of(jni, object)->name;
+    int64_t *pinned_ns = pinned_since_ns();
+    if (pinned_ns)
+        *pinned_ns = wait.since_ns;
     waits_begin(&wait);
 }
 
 static void JNICALL on_entered(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {
     if (!may_unmount(jni, thread)) {
         waits_end(LOCK_MONITOR, 0);
+        const int64_t *pinned_ns = pinned_since_ns();
+        if (pinned_ns)
+            pinning_report("monitor", "monitor enter", *pinned_ns);
         return;
     }
+    struct wait wait = {LOCK_MONITOR};
     void *stored = NULL;
     (*jvmti)->GetThreadLocalStorage(jvmti, NULL, &stored);
-    (*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
-    /* With no start of this recording's, the wait began before it. */
-    int64_t since_ns = (int64_t)max_u64((uintptr_t)stored, (uint64_t)monitors.began_ns);
-    if (stored)
-        waits_report(LOCK_MONITOR, lock_class_of(jni, object)->name, since_ns);
+    if (stored) {
+        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
+        wait.class_name = lock_class_of(jni, object)->name;
+        wait.since_ns = (int64_t)max_u64((uintptr_t)stored, (uint64_t)monitors.began_ns);
+    }
+    roaming_end(thread_java_id(jni, thread), &wait);
 }
 
 /* The C library has two of these, and the JVM is linked with the same one as the agent. */
@@ -68,8 +94,11 @@ static int (*real_signal)(pthread_cond_t *) = pthread_cond_signal;
 
 /* ObjectMonitor::exit calls it for the next in line, if that one is asleep. */
 static int on_signal(pthread_cond_t *condition) {
-    if (atomic_load_explicit(&waits_under_way[LOCK_MONITOR], memory_order_relaxed))
-        waits_release_monitor((uintptr_t)condition & -(uintptr_t)PARK_EVENT_BYTES);
+    uintptr_t park_event = (uintptr_t)condition & -(uintptr_t)PARK_EVENT_BYTES;
+    if (park_event == monitors.unblocker_event)
+        roaming_release_monitor(monitors.layout.owner);
+    else if (atomic_load_explicit(&waits_under_way[LOCK_MONITOR], memory_order_relaxed))
+        waits_release_monitor(park_event);
     return real_signal(condition);
 }
 
@@ -122,6 +151,11 @@ static bool prepare(const struct walk_world *world, struct error *err) {
         (*jni)->ExceptionClear(jni);
         monitors.unmounting_thread = (*jni)->NewGlobalRef(jni, class);
         (*jni)->DeleteLocalRef(jni, class);
+        const struct library *libjvm = &world->libraries.resident[LIBRARY_JVM];
+        uintptr_t event =
+            symbol_find_variable((const char *)libjvm->path, libjvm->base,
+                                 "_ZN13ObjectMonitor27_vthread_unparker_ParkEventE", sizeof event);
+        monitors.unblocker_event = event ? peek_word(event) : 0;
     }
     monitors.jvmti = jvmti;
     return true;

@@ -1,5 +1,6 @@
 #include "agent/sources/lock/hooks.h"
-#include "agent/sources/lock/lock_class.h"
+#include "agent/sources/lock/pinning.h"
+#include "agent/sources/lock/roaming.h"
 #include "agent/vm/natives.h"
 #include "agent/vm/vm.h"
 #include "agent/vm/world.h"
@@ -19,31 +20,46 @@ static unpark_function *real_unpark;
 static bool is_bound;
 
 /* Its address, which is only compared. A collection at worst makes one wait count as two. */
-static uintptr_t queue_head_of(JNIEnv *jni, jobject lock, const struct lock_class *class) {
+uintptr_t parks_queue_head(JNIEnv *jni, jobject lock, const struct lock_class *class) {
     jobject head = class->queue_head ? (*jni)->GetObjectField(jni, lock, class->queue_head) : NULL;
     return head ? peek_word((uintptr_t)head) : 0;
+}
+
+jobject parks_describe(JNIEnv *jni, jthread thread, struct wait *wait,
+                       const struct lock_class **class) {
+    jobject lock = lock_class_blocker(jni, thread, class);
+    if (!lock)
+        return NULL;
+    *wait = (struct wait){LOCK_PARK, (*class)->name, .since_ns = clock_now_ns()};
+    wait->lock = lock_class_identify(lock);
+    wait->queue_head = parks_queue_head(jni, lock, *class);
+    return lock;
 }
 
 /* Returns the lock, if a wait for one has begun. */
 static NOINLINE jobject begin_wait(JNIEnv *jni, bool is_timed, const struct lock_class **class) {
     jthread thread = NULL;
+    struct wait wait;
     (*vm_jvmti())->GetCurrentThread(vm_jvmti(), &thread);
-    jobject lock = thread ? lock_class_blocker(jni, thread, class) : NULL;
-    if (!lock)
-        return NULL;
-    struct wait wait = {LOCK_PARK, (*class)->name, .since_ns = clock_now_ns(),
-                        .is_timed = is_timed};
-    wait.lock = lock_class_identify(lock);
-    wait.queue_head = queue_head_of(jni, lock, *class);
-    return waits_begin(&wait) ? lock : NULL;
+    jobject lock = thread ? parks_describe(jni, thread, &wait, class) : NULL;
+    wait.is_timed = is_timed;
+    return lock && waits_begin(&wait) ? lock : NULL;
 }
 
 static NOINLINE void park_on(JNIEnv *jni, jobject unsafe, jboolean is_absolute, jlong time) {
+    /* A virtual thread comes here only when it cannot leave its carrier. */
+    int64_t pinned_id = virtual_current_id();
+    int64_t pinned_since_ns = pinned_id ? clock_now_ns() : 0;
+    const char *reason = pinned_id ? pinning_reason(jni) : NULL;
+    if (pinned_id)
+        roaming_cancel(pinned_id);
     const struct lock_class *class;
     jobject lock = begin_wait(jni, time != 0, &class);
     real_park(jni, unsafe, is_absolute, time);
     if (lock && waits_are_recorded)
-        waits_end(LOCK_PARK, queue_head_of(jni, lock, class));
+        waits_end(LOCK_PARK, parks_queue_head(jni, lock, class));
+    if (pinned_id)
+        pinning_report(reason, "park", pinned_since_ns);
 }
 
 static void JNICALL on_park(JNIEnv *jni, jobject unsafe, jboolean is_absolute, jlong time) {

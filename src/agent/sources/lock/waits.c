@@ -1,7 +1,5 @@
 #include "agent/sources/lock/waits.h"
 
-#include "agent/recorder/emit.h"
-#include "agent/recorder/gate.h"
 #include "agent/sources/lock/throttle.h"
 #include "agent/vm/threads.h"
 #include "agent/vm/world.h"
@@ -114,7 +112,7 @@ static struct waiter *waiter_of(const struct thread_record *thread) {
 }
 
 /* The gate is also open for recordings without this source. */
-static struct gate_door *enter(void) {
+struct gate_door *waits_enter(void) {
     struct gate_door *door = gate_enter();
     if (door && !waits_are_recorded) {
         gate_leave(door);
@@ -271,7 +269,7 @@ static bool claim(struct waiter *waiter, enum lock_kind kind) {
 }
 
 bool waits_begin(const struct wait *wait) {
-    struct gate_door *door = enter();
+    struct gate_door *door = waits_enter();
     if (!door)
         return false;
     int saved_errno = errno;
@@ -327,7 +325,7 @@ static void emit_own(enum lock_kind kind, const struct emission *event) {
 }
 
 void waits_end(enum lock_kind kind, uintptr_t queue_head) {
-    struct gate_door *door = enter();
+    struct gate_door *door = waits_enter();
     if (!door)
         return;
     int saved_errno = errno;
@@ -345,19 +343,28 @@ void waits_end(enum lock_kind kind, uintptr_t queue_head) {
     gate_leave(door);
 }
 
-void waits_report(enum lock_kind kind, const char *class_name, int64_t since_ns) {
-    struct gate_door *door = enter();
-    if (!door)
-        return;
-    int64_t now_ns = clock_now_ns();
-    uint32_t factor = draw(since_ns, now_ns);
+static void describe_past(struct report *report, const struct past_wait *past, uint32_t factor) {
+    describe(report, &(struct wait){past->kind, past->class_name, .since_ns = past->since_ns},
+             past->end_ns, past->is_counted, factor);
+    report->note.hold = past->hold;
+}
+
+void waits_report(const struct past_wait *wait) {
+    uint32_t factor = draw(wait->since_ns, wait->end_ns);
     if (factor) {
         struct report report;
-        describe(&report, &(struct wait){kind, class_name, .since_ns = since_ns}, now_ns, false,
-                 factor);
-        emit_own(kind, &report.event);
+        describe_past(&report, wait, factor);
+        emit_from_java(&report.event);
     }
-    gate_leave(door);
+    charge(wait->end_ns);
+}
+
+void waits_commit(struct draft *draft, const struct past_wait *wait,
+                  const struct virtual_thread *thread, uint32_t factor) {
+    struct report report;
+    describe_past(&report, wait, factor);
+    report.event.virtual_thread = *thread;
+    draft_commit(draft, &report.event);
 }
 
 /* Under a flood of releases most are not walked. Each then stands for the last one that was, by
@@ -404,8 +411,16 @@ static void release(struct contention *contention, enum lock_kind kind, uint64_t
     errno = saved_errno;
 }
 
+struct contentions *waits_contentions(void) {
+    return &waits->contentions;
+}
+
+void waits_note_release(struct contention *contention, enum lock_kind kind) {
+    release(contention, kind, 1);
+}
+
 void waits_release_monitor(uintptr_t park_event) {
-    struct gate_door *door = enter();
+    struct gate_door *door = waits_enter();
     if (!door)
         return;
     const struct waiter *waiter = &waits->waiters[*place_of(park_event)];
@@ -416,7 +431,7 @@ void waits_release_monitor(uintptr_t park_event) {
 }
 
 void waits_release_parked(int tid) {
-    struct gate_door *door = enter();
+    struct gate_door *door = waits_enter();
     if (!door)
         return;
     const struct thread_record *thread = threads_find(tid);
@@ -435,7 +450,7 @@ void waits_release_parked(int tid) {
 }
 
 void waits_release_native(const void *lock) {
-    struct gate_door *door = enter();
+    struct gate_door *door = waits_enter();
     if (!door)
         return;
     release(contention_find(&waits->contentions, (uintptr_t)lock), LOCK_NATIVE, 0);

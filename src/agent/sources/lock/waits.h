@@ -5,6 +5,8 @@
 #ifndef IJEN_AGENT_SOURCES_LOCK_WAITS_H
 #define IJEN_AGENT_SOURCES_LOCK_WAITS_H
 
+#include "agent/recorder/emit.h"
+#include "agent/recorder/gate.h"
 #include "agent/sources/lock/contention.h"
 #include "agent/sources/lock/joining.h"
 
@@ -40,9 +42,26 @@ void waits_release_native(const void *lock);
 /* Whether any thread waits for a lock of this kind. */
 extern _Atomic uint32_t waits_under_way[LOCK_NATIVE + 1];
 
-/* A wait that ends now, and that the caller has timed by itself, as it must for a virtual thread.
- * Its stack is the calling thread's. */
-void waits_report(enum lock_kind kind, const char *class_name, int64_t since_ns);
+/* For roaming.h. NULL unless waits are recorded; what follows needs the door that it gives. */
+struct gate_door *waits_enter(void);
+
+struct past_wait {
+    enum lock_kind kind;
+    const char *class_name;
+    int64_t since_ns, end_ns;
+    uint32_t hold;
+    bool is_counted; /* An earlier part of it was. */
+};
+
+struct contentions *waits_contentions(void);
+
+/* By the calling thread. NULL is allowed. */
+void waits_note_release(struct contention *contention, enum lock_kind kind);
+
+/* Records a wait of the calling thread's, or one whose stack is in the draft. */
+void waits_report(const struct past_wait *wait);
+void waits_commit(struct draft *draft, const struct past_wait *wait,
+                  const struct virtual_thread *thread, uint32_t factor);
 
 /* The rest is for the session thread. */
 

@@ -5,6 +5,8 @@
 #include "agent/vm/vm.h"
 #include "os/clock.h"
 
+#include <pthread.h>
+
 enum {
     /* A table that is reached by chance, but holds this many, is looked at every time after. */
     BIG_TABLE = 32,
@@ -90,6 +92,8 @@ bool census_is_needed(JNIEnv *jni) {
 }
 
 bool census_open(JNIEnv *jni, const struct heap_layout *heap, struct error *err) {
+    if (census.first_element && census.map_size)
+        return true;
     if (!java_fields_load(jni, fields, FIELD_COUNT, err))
         return false;
     jclass array = java_class_load(jni, "[Ljava.lang.Object;");
@@ -114,7 +118,7 @@ static uint64_t random_below(uint64_t limit) {
 }
 
 static uint64_t divide_up(uint64_t count, uint64_t by) {
-    return max_u64(1, (count + by - 1) / by);
+    return by ? max_u64(1, (count + by - 1) / by) : 1;
 }
 
 static uint64_t size_of(JNIEnv *jni, jobject map) {
@@ -153,7 +157,7 @@ static void visit_map(struct draw *draw, jobject map, uint64_t size, uint64_t st
     const struct heap_layout *heap = census.heap;
     jobjectArray table = size > 0 ? java_field_get(jni, &fields[MAP_TABLE], map) : NULL;
     uint64_t length = table ? (uint64_t)(*jni)->GetArrayLength(jni, table) : 0;
-    stride = max_u64(stride, divide_up(length, MAX_BUCKETS));
+    stride = draw->wanted == CENSUS_ALL ? 1 : max_u64(stride, divide_up(length, MAX_BUCKETS));
     bool is_sparse = length > 8 * size;
     for (uint64_t run = 0; run < length; run += stride) {
         uint64_t index = run + (stride > 1 ? random_below(stride) : 0);
@@ -233,7 +237,7 @@ static void visit_platform_threads(struct draw *draw) {
     static uint64_t last_count;
     JNIEnv *jni = draw->jni;
     jvmtiEnv *jvmti = vm_jvmti();
-    uint64_t weight = divide_up(last_count, MAX_CONTAINERS);
+    uint64_t weight = draw->wanted == CENSUS_ALL ? 1 : divide_up(last_count, MAX_CONTAINERS);
     jint count = 0;
     jthread *threads = NULL;
     if (!java_class_is_initialised(jni, fields[FLOCK_THREADS].type) || random_below(weight) != 0 ||
@@ -268,7 +272,7 @@ static uint64_t hold_big_maps(JNIEnv *jni, jobject *maps, uint64_t *sizes) {
     return sum;
 }
 
-uint64_t census_take(JNIEnv *jni, uint32_t wanted, census_visitor *visit) {
+static uint64_t take(JNIEnv *jni, uint32_t wanted, census_visitor *visit) {
     if ((*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK) {
         (*jni)->ExceptionClear(jni);
         return 0;
@@ -292,4 +296,12 @@ uint64_t census_take(JNIEnv *jni, uint32_t wanted, census_visitor *visit) {
     visit_platform_threads(&draw);
     (*jni)->PopLocalFrame(jni, NULL);
     return census.population = draw.population;
+}
+
+uint64_t census_take(JNIEnv *jni, uint32_t wanted, census_visitor *visit) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    uint64_t population = take(jni, wanted, visit);
+    pthread_mutex_unlock(&lock);
+    return population;
 }

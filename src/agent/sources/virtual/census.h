@@ -5,7 +5,7 @@
  * for each executor and structured scope, and one for the rest. One bucket in N is looked at, and
  * what is in it counts N times. No list is kept, so brief threads are found as surely as old ones.
  *
- * For one thread of the JVM at a time. */
+ * census_take is for any thread of the JVM, and the rest for the session thread. */
 #ifndef IJEN_AGENT_SOURCES_VIRTUAL_CENSUS_H
 #define IJEN_AGENT_SOURCES_VIRTUAL_CENSUS_H
 
@@ -24,6 +24,8 @@ bool census_is_complete(void);
 
 /* `thread` is a VirtualThread that stands for `weight` of them. */
 typedef void census_visitor(JNIEnv *jni, jobject thread, uint64_t weight);
+
+enum { CENSUS_ALL = 0 };
 
 /* Visits about `wanted` threads, or all if there are no more. Returns about how many there are. */
 uint64_t census_take(JNIEnv *jni, uint32_t wanted, census_visitor *visit);

@@ -1,5 +1,5 @@
 /* A private field of one of the JDK's classes. It is looked up when an object of the class is first
- * met, so that no class is initialised before its time. One thread at a time. */
+ * met, so that no class is initialised before its time. */
 #ifndef IJEN_AGENT_SOURCES_VIRTUAL_JAVA_FIELD_H
 #define IJEN_AGENT_SOURCES_VIRTUAL_JAVA_FIELD_H
 
@@ -12,7 +12,7 @@ struct java_field {
     const char *name;
     const char *signature;
     jclass type;
-    jfieldID id;
+    _Atomic(jfieldID) id;
 };
 
 /* Loads the classes, and fails unless each has its field. */

@@ -56,6 +56,10 @@ bool unmounted_open(JNIEnv *jni, const struct walk_world *world, struct error *e
     return true;
 }
 
+enum standing unmounted_standing(JNIEnv *jni, jobject thread) {
+    return known.standings[(*jni)->GetIntField(jni, thread, known.state_field) & STATE_MASK];
+}
+
 /* ZGC mends a reference when it is loaded. */
 static void mend_chunks(JNIEnv *jni, jobject continuation) {
     jobject chunk = java_field_get(jni, &fields[TAIL], continuation);

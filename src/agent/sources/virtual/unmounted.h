@@ -1,5 +1,5 @@
 /* One sample of a virtual thread that is on no carrier. Its frames are read where they lie in the
- * heap: the thread is not suspended, and nothing is allocated. For one thread of the JVM. */
+ * heap: the thread is not suspended, and nothing is allocated. For any thread of the JVM. */
 #ifndef IJEN_AGENT_SOURCES_VIRTUAL_UNMOUNTED_H
 #define IJEN_AGENT_SOURCES_VIRTUAL_UNMOUNTED_H
 
@@ -15,8 +15,10 @@ enum standing {
     STANDING_IN_WAIT,
 };
 
-/* Once there are virtual threads. */
+/* From the session thread, once there are virtual threads. */
 MUST_CHECK bool unmounted_open(JNIEnv *jni, const struct walk_world *world, struct error *err);
+
+enum standing unmounted_standing(JNIEnv *jni, jobject thread);
 
 /* Unless it gives STANDING_ELSEWHERE, the draft has been begun and holds the thread's stack. */
 enum standing unmounted_sample(JNIEnv *jni, jobject thread, struct draft *draft);

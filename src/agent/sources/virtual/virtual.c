@@ -12,7 +12,7 @@
 #include "schema/events/wall.h"
 #include "schema/virtual_name.h"
 
-enum { FIRST_JDK = 21, MAX_FAMILIES = 64 };
+enum { MAX_FAMILIES = 64 };
 
 /* With a shorter interval, a census counts for several. */
 #define LEAST_PERIOD_NS (20 * NS_PER_MS)
@@ -108,7 +108,7 @@ static void watch(void) {
 }
 
 static bool is_wanted(const struct source_run *run) {
-    return run->world && run->world->vm.major_version >= FIRST_JDK;
+    return run->world && run->world->vm.major_version >= VIRTUAL_FIRST_JDK;
 }
 
 static bool begin(const struct source_run *run, struct error *err) {
