@@ -15,7 +15,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { OLDEST_JDK = 8, NEWEST_JDK = 25, FIRST_JDK_TO_WARN = 21, FIRST_JDK_TO_KEEP_CODE = 22 };
+enum {
+    OLDEST_JDK = 8,
+    NEWEST_JDK = 25,
+    FIRST_JDK_TO_SAMPLE_OBJECTS = 11,
+    FIRST_JDK_TO_WARN = 21,
+    FIRST_JDK_TO_KEEP_CODE = 22
+};
 
 void doctor_say(enum verdict verdict, const char *topic, const char *format, ...) {
     static const char *const WORDS[] = {
@@ -139,6 +145,20 @@ static void check_hooks(const struct jvm *jvm) {
     buffer_free(&maps);
 }
 
+static void check_allocations(const struct jvm *jvm) {
+    long release = jvm_feature_release(jvm);
+    if (release == OLDEST_JDK)
+        doctor_say(VERDICT_OK, "alloc, live",
+                   "sampled through the JVM's TLABs; with --gentle and any collector but G1, only "
+                   "fully optimised code is seen");
+    else if (release >= FIRST_JDK_TO_SAMPLE_OBJECTS && release <= NEWEST_JDK)
+        doctor_say(VERDICT_OK, "alloc, live",
+                   "sampled through JVMTI, unless another agent does so: the JVM allows one");
+    else if (release != 0)
+        doctor_say(VERDICT_LIMITED, "alloc, live", "not recorded; they need JDK %d, or %d to %d",
+                   OLDEST_JDK, FIRST_JDK_TO_SAMPLE_OBJECTS, NEWEST_JDK);
+}
+
 static bool check_installation(void) {
     struct agent_file agent;
     struct error err;
@@ -172,6 +192,7 @@ static int run(int argc, char **argv) {
         check_version(&jvm);
         can_profile &= check_attach(&jvm);
         check_symbols(&jvm);
+        check_allocations(&jvm);
         check_hooks(&jvm);
         doctor_check_recorder(&jvm);
     } else {

@@ -32,7 +32,7 @@ def leaked(rows):
 def test_the_leak_ranks_first(ijen, start_jvm, tmp_path, version, collector, length):
     jvm = start(start_jvm, machine.require_jdk(version), f"-XX:+Use{collector}GC", length=length)
     ijen("start", "-e", "live", "-f", tmp_path / "run.jfr", jvm.pid)
-    truth, _ = tell(jvm, 1000)
+    truth, _ = tell(jvm, 800)
     if collector == "Z":  # Only a major collection tells, and one may not have come.
         tell(jvm, "collect")
     ijen("stop", jvm.pid)

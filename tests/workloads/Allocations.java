@@ -5,7 +5,8 @@ import java.lang.management.ManagementFactory;
 /**
  * Allocates objects from tiny to huge, closely interleaved, and knows how much. Each line of input
  * is a number of rounds, of about 12 MB, and optionally of brief threads to share them. It answers
- * with each site's bytes and objects, and the CPU time that they took.
+ * with the number of rounds, and each site's bytes and objects. An argument makes the stack so
+ * much deeper.
  */
 public class Allocations {
     static final String[] SITES = {"tiny", "small", "medium", "large", "huge"};
@@ -55,6 +56,13 @@ public class Allocations {
         }
     }
 
+    static void descend(int depth, long count) {
+        if (depth > 0)
+            descend(depth - 1, count);
+        else
+            rounds(count);
+    }
+
     /** As the JVM counts it, the least of some tries. */
     static long sizeOf(Runnable allocation) {
         long id = Thread.currentThread().getId();
@@ -73,22 +81,21 @@ public class Allocations {
     public static void main(String[] arguments) throws Exception {
         long[] sizes = {sizeOf(() -> tiny(1)), sizeOf(() -> small(1)), sizeOf(Allocations::medium),
             sizeOf(Allocations::large), sizeOf(Allocations::huge)};
+        int depth = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 0;
         System.out.println("ready");
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
         for (String line; (line = input.readLine()) != null;) {
             String[] words = line.split(" ");
             long count = Long.parseLong(words[0]);
             int threads = words.length > 1 ? Integer.parseInt(words[1]) : 0;
-            long cpu = THREADS.getCurrentThreadCpuTime();
             if (threads == 0)
-                rounds(count);
+                descend(depth, count);
             for (int i = 0; i < threads; i++) {
                 Thread thread = new Thread(() -> rounds(count / threads));
                 thread.start();
                 thread.join();
             }
-            StringBuilder answer = new StringBuilder("done ");
-            answer.append(THREADS.getCurrentThreadCpuTime() - cpu);
+            StringBuilder answer = new StringBuilder("done " + count);
             for (int i = 0; i < SITES.length; i++) {
                 long objects = count * OBJECTS_PER_ROUND[i];
                 answer.append(' ').append(SITES[i]).append(':').append(objects * sizes[i]);

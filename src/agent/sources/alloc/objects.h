@@ -17,7 +17,7 @@ struct heap_sample {
     struct watch watch;       /* For `live`, which must end it. */
     uint64_t size;
     int64_t bytes;      /* What it stands for. */
-    int64_t lost_bytes; /* What went by before it, and is known only by its thread. */
+    int64_t lost_bytes; /* What went by before it, of no known class or stack. */
 };
 
 /* NULL when the sample is of another kind. */
