@@ -136,6 +136,7 @@ static void describe_patterns(struct flame_graph *graph, const char *name,
 static void describe_selection(struct flame_graph *graph, const struct selection *selection) {
     const struct flame_fact texts[] = {{"From", selection->from},
                                        {"To", selection->to},
+                                       {"States", selection->states},
                                        {"Callers of", selection->callers},
                                        {"Callees of", selection->callees}};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
@@ -216,6 +217,9 @@ bool flame_graph_of_query(struct flame_graph *graph, struct query *query, enum f
         add_fact(graph,
                  strcmp(amount_counted(&totals.profile), "samples") == 0 ? "Samples" : "Events",
                  amount_format(UNIT_NONE, round(totals.count)).text);
+    if (totals.idle_weight > 0)
+        add_fact(graph, "Idle, not shown",
+                 amount_format(totals.profile.unit, totals.idle_weight).text);
     if (quality.taken > 0 && strcmp(totals.profile.name, "cpu") == 0)
         add_fact(graph, "Coarse",
                  arena_printf(&graph->arena, "%.1f%%",

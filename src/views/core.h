@@ -14,6 +14,10 @@ const char *view_title(struct table *table, const struct sample_totals *totals, 
 /* A frame as people read it, with its line if it has one. May use the table's arena. */
 struct cell view_frame_cell(struct table *table, const struct model *model, struct frame frame);
 
+/* A JVM with very many threads that is killed takes the last of their wall time with it. */
+MUST_CHECK bool view_warn_of_unwritten_wall(struct query *query, const struct sample_totals *totals,
+                                            struct error *err);
+
 /* Null for line 0. */
 static inline struct cell view_line_cell(struct frame frame) {
     return frame.line ? cell_integer(frame.line) : cell_null();

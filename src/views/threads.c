@@ -119,6 +119,7 @@ static bool build(const struct view_request *request, struct table *table, struc
         if (i == 0 || query_has_profile(query, samples.profile))
             ok = query_samples(query, &samples, &totals[i], err);
     }
+    ok = ok && view_warn_of_unwritten_wall(query, &totals[WALL], err);
     if (ok)
         fill(table, &tally, totals);
     free(tally.usages.items);

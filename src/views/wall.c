@@ -1,7 +1,11 @@
 /* The view `wall`: where threads spent their time, and in what state. */
 #include "model/site.h"
+#include "query/events.h"
 #include "query/states.h"
+#include "views/amount.h"
 #include "views/core.h"
+
+#define NOTABLE_LOSS 0.05
 
 struct group {
     enum thread_state state;
@@ -60,6 +64,32 @@ static void fill(struct table *table, const struct tally *tally,
                                                : "The recording has no wall samples.";
 }
 
+static bool add_unwritten(void *context, struct event *event, struct error *err) {
+    (void)err;
+    const char *metric = event_text(event, "metric");
+    if (metric && strcmp(metric, "wall_unwritten_ns") == 0)
+        *(double *)context += cell_as_number(event_cell(event, "amount"));
+    return true;
+}
+
+bool view_warn_of_unwritten_wall(struct query *query, const struct sample_totals *totals,
+                                 struct error *err) {
+    static const char *const TYPES[] = {"ijen.QualityCount", NULL};
+    double unwritten_ns = 0;
+    struct event_request request = {TYPES, add_unwritten, &unwritten_ns, .ignores_selection = true};
+    /* What is lacking lies at the end. */
+    if (!totals->profile.has_states || query->selection.to)
+        return true;
+    if (!query_events(query, &request, err))
+        return false;
+    if (unwritten_ns > NOTABLE_LOSS * totals->weight)
+        recording_warn(query->recording,
+                       "the recording was not finished, and lacks the last %s of its threads' wall "
+                       "time in all",
+                       amount_format(UNIT_NANOSECONDS, unwritten_ns).text);
+    return true;
+}
+
 static bool build(const struct view_request *request, struct table *table, struct error *err) {
     struct query *query = request->query;
     const char *selected = query->selection.profile;
@@ -68,7 +98,9 @@ static bool build(const struct view_request *request, struct table *table, struc
                          "`view wall` shows the profile wall; `view sites` shows any");
     struct sample_totals totals;
     struct tally tally = {query};
-    bool ok = query_samples(query, &(struct sample_request){"wall", 0, take, &tally}, &totals, err);
+    bool ok =
+        query_samples(query, &(struct sample_request){"wall", 0, take, &tally}, &totals, err) &&
+        view_warn_of_unwritten_wall(query, &totals, err);
     if (ok)
         fill(table, &tally, &totals);
     site_finder_free(&tally.sites);

@@ -164,7 +164,7 @@ def test_a_crowd_is_thinned_without_losing_time(ijen, any_jdk, start_jvm):
     truth = do(jvm, "restless", 300, 5000)
     path = finish(jvm)
     quality = ijen.quality(path)
-    assert quality["wall_merged_ns"] > 0
+    assert quality["wall_merged_ns"] > 0 and quality["wall_unwritten_ns"] == 0
     [events] = [row["count"] for row in ijen.view("events", path)
                 if row["type"] == "ijen.WallSample"]
     # The stays alone would be 15,000. An event takes over 20 bytes; each thread needs one or two.
@@ -194,6 +194,17 @@ def test_a_killed_jvm_leaves_nearly_all_its_time(ijen, any_jdk, start_jvm):
     rows, duration_ns = threads(ijen, path), ijen.quality(path)["duration_ns"]
     assert duration_ns - 300 * MS < rows["main"]["wall_ns"] <= duration_ns
     assert duration_ns - 1500 * MS < rows["Finalizer"]["idle_ns"] <= duration_ns
+
+
+def test_what_a_killed_crowd_lacks_is_stated(ijen, any_jdk, start_jvm):
+    jvm = launch(ijen, start_jvm, any_jdk, "event=default")
+    do(jvm, "parked", 1000)
+    do(jvm, "phases", 1, 8)
+    jvm.signal(signal.SIGKILL)
+    jvm.wait()
+    path = jvm.cwd / "run.jfr"
+    assert ijen.quality(path)["wall_unwritten_ns"] > 100 * S
+    assert "was not finished" in ijen("view", "wall", path).stderr
 
 
 def test_a_filter_keeps_only_its_threads(ijen, any_jdk, start_jvm):

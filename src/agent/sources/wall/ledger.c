@@ -15,9 +15,9 @@
 #define BRIEF_NS NS_PER_S
 enum { IDLE_DISCOUNT = 4, AGE_DISCOUNT = 8 };
 
-/* Apart, so that no crowd of one kind starves the others. */
-enum { PURSE_STAYING, PURSE_MOVING, PURSE_ENDED, PURSE_COUNT };
-static const double SHARES[PURSE_COUNT] = {0.35, 0.5, 0.15};
+/* Apart, so that no crowd of one kind starves the others. The last gets what they leave. */
+enum { PURSE_IDLE, PURSE_MOVING, PURSE_ENDED, PURSE_STAYING, PURSE_COUNT };
+static const double SHARES[PURSE_COUNT] = {0.2, 0.45, 0.15, 0.2};
 
 struct sighting {
     struct emission event;
@@ -43,6 +43,7 @@ static struct {
     int64_t flushed_ns;
     uint64_t random;
     int64_t merged_ns;
+    int64_t unwritten_ns;
     _Atomic size_t carriers;
 } ledger;
 
@@ -163,32 +164,33 @@ static void free_carried(struct account *account) {
     account->carried = NULL;
 }
 
-/* Returns the time from which some of the thread's is unwritten. */
+/* Returns how much of the thread's time is still unwritten, but for idle time. */
 static int64_t keep_up(uint32_t index, struct sink *sink, int64_t to_ns, bool writes_all) {
     struct account *account = &ledger.accounts[index];
-    int64_t unwritten_from_ns = to_ns;
+    int64_t unwritten_ns = 0;
+    bool carries = false;
     for (size_t state = 0; account->carried && state < THREAD_STATE_COUNT; state++) {
         struct stretch *carried = &account->carried[state];
         if (writes_all)
             stretch_write(carried, sink, NULL);
-        else if (!write_if_worth(carried, sink, &ledger.purses[PURSE_MOVING],
-                                 (to_ns - carried->from_ns) / AGE_DISCOUNT))
-            unwritten_from_ns = (int64_t)min_u64(unwritten_from_ns, carried->from_ns);
+        else
+            carries |= !write_if_worth(carried, sink, &ledger.purses[PURSE_MOVING],
+                                       (to_ns - carried->from_ns) / AGE_DISCOUNT);
+        unwritten_ns += state == THREAD_IDLE ? 0 : carried->wall_ns;
     }
-    if (unwritten_from_ns == to_ns)
+    if (!carries)
         free_carried(account);
-    if (!account->stay.event.thread)
-        return unwritten_from_ns;
-    enum thread_state state = account->stay.event.state;
-    struct purse *purse = &ledger.purses[PURSE_STAYING];
     int64_t length_ns = to_ns - booked_ns(index);
-    if (writes_all ||
-        ((state != THREAD_IDLE || length_ns >= MIN_IDLE_BATCH_NS) &&
-         purse_allows(purse, sink, account->stay.stack, worth_ns(state, length_ns)))) {
-        struct stretch stretch = cut_stay(index, to_ns);
-        stretch_write(&stretch, sink, writes_all ? NULL : purse);
-    }
-    return (int64_t)min_u64(unwritten_from_ns, booked_ns(index));
+    if (!account->stay.event.thread || length_ns <= 0)
+        return unwritten_ns;
+    bool is_idle = account->stay.event.state == THREAD_IDLE;
+    struct purse *purse = &ledger.purses[is_idle ? PURSE_IDLE : PURSE_STAYING];
+    if (!writes_all && ((is_idle && length_ns < MIN_IDLE_BATCH_NS) ||
+                        !purse_allows(purse, sink, account->stay.stack, length_ns)))
+        return unwritten_ns + (is_idle ? 0 : length_ns);
+    struct stretch stretch = cut_stay(index, to_ns);
+    stretch_write(&stretch, sink, writes_all ? NULL : purse);
+    return unwritten_ns;
 }
 
 /* What is not worth a thread's name in the file joins that of other threads that have ended. */
@@ -273,18 +275,19 @@ void ledger_flush(struct sink *sink, enum flush_kind kind) {
         to_ns -= (int64_t)min_u64(roster->interval_ns, MAX_LAG_NS);
     if (roster->stop_ns && roster->stop_ns < to_ns)
         to_ns = roster->stop_ns;
+    double spare_bytes = 0;
     for (size_t i = 0; i < PURSE_COUNT; i++)
-        purse_earn(&ledger.purses[i], now_ns - ledger.flushed_ns);
+        spare_bytes += purse_earn(&ledger.purses[i], now_ns - ledger.flushed_ns,
+                                  i == PURSE_STAYING ? spare_bytes : 0);
     ledger.flushed_ns = now_ns;
     book_sightings(sink);
 
-    int64_t unwritten_from_ns = to_ns;
+    int64_t unwritten_ns = 0;
     for (uint32_t index = 0, count = roster->count; index < count; index++) {
         struct member *member = &roster->members[index];
         uint8_t status = member->status;
         if (status == MEMBER_LIVE && follow_filter(index, sink, to_ns)) {
-            unwritten_from_ns = (int64_t)min_u64(
-                unwritten_from_ns, keep_up(index, sink, to_ns, kind != FLUSH_REGULAR));
+            unwritten_ns += keep_up(index, sink, to_ns, kind != FLUSH_REGULAR);
         } else if (status == MEMBER_ENDED &&
                    atomic_compare_exchange_strong(&member->status, &status, MEMBER_CLOSING)) {
             close_account(index, sink, kind == FLUSH_LAST);
@@ -294,8 +297,8 @@ void ledger_flush(struct sink *sink, enum flush_kind kind) {
     for (size_t state = 0; state < THREAD_STATE_COUNT; state++)
         stretch_write(&ledger.of_ended[state], sink, &ledger.purses[PURSE_ENDED]);
     quality_set_total(ledger.quality, "wall_merged_ns", ledger.merged_ns);
-    quality_level(ledger.quality, "wall_held_back_ns",
-                  (to_ns - unwritten_from_ns) / NS_PER_S * NS_PER_S);
+    quality_add(ledger.quality, "wall_unwritten_ns", unwritten_ns - ledger.unwritten_ns);
+    ledger.unwritten_ns = unwritten_ns;
 }
 
 bool ledger_start(struct roster *roster, const struct source_run *run, struct error *err) {

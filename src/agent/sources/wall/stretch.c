@@ -13,14 +13,16 @@ enum {
 
 struct purse purse_of(double bytes_per_second, int64_t interval_ns) {
     struct purse purse = {bytes_per_second / NS_PER_S, 0, interval_ns};
-    purse_earn(&purse, SAVINGS_NS);
+    purse_earn(&purse, SAVINGS_NS, 0);
     return purse;
 }
 
-void purse_earn(struct purse *purse, int64_t elapsed_ns) {
-    double least = -purse->bytes_per_ns * SAVINGS_NS;
-    purse->debt_bytes -= purse->bytes_per_ns * (double)elapsed_ns;
-    purse->debt_bytes = purse->debt_bytes > least ? purse->debt_bytes : least;
+double purse_earn(struct purse *purse, int64_t elapsed_ns, double gift_bytes) {
+    purse->debt_bytes -= purse->bytes_per_ns * (double)elapsed_ns + gift_bytes;
+    double spare_bytes = -purse->bytes_per_ns * SAVINGS_NS - purse->debt_bytes;
+    spare_bytes = spare_bytes > 0 ? spare_bytes : 0;
+    purse->debt_bytes += spare_bytes;
+    return spare_bytes;
 }
 
 bool purse_allows(const struct purse *purse, struct sink *sink, const struct kept_stack *stack,

@@ -23,7 +23,9 @@ struct purse {
 };
 
 struct purse purse_of(double bytes_per_second, int64_t interval_ns);
-void purse_earn(struct purse *purse, int64_t elapsed_ns);
+
+/* Returns the bytes that it has no room to save. */
+double purse_earn(struct purse *purse, int64_t elapsed_ns, double gift_bytes);
 
 /* Whether `worth_ns` pays for an event with this stack. */
 bool purse_allows(const struct purse *purse, struct sink *sink, const struct kept_stack *stack,
