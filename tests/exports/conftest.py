@@ -54,7 +54,7 @@ def jdk_recording(record_with_jdk):
 def our_recording(ijen, workloads, any_jdk, tmp_path_factory):
     """Samples every 2 ms."""
     folder = tmp_path_factory.mktemp("ours")
-    options = [ijen.agent_option("start,file=ours.jfr,interval=2ms")]
+    options = [ijen.agent_option("start,file=ours.jfr,event=cpu,interval=2ms")]
     subprocess.run(workloads.command(any_jdk, "Assorted", 1.5, options=options), cwd=folder,
                    check=True, capture_output=True)
     return folder / "ours.jfr"

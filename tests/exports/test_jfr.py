@@ -122,7 +122,7 @@ def test_the_jvms_of_a_script_are_apart_for_the_jdk(ijen, jdk, any_jdk, workload
     the first program's stacks while the second runs."""
     script = " && ".join(shlex.join(workloads.command(any_jdk, *words))
                          for words in (("Obedient", 300, 0), ("Assorted", 0.3)))
-    ijen("-i", "1ms", "-f", out, "--", "sh", "-c", script, cwd=out.parent)
+    ijen("-e", "cpu", "-i", "1ms", "-f", out, "--", "sh", "-c", script, cwd=out.parent)
     events = reader_of(jdk)(out)
     assert reader_of(jdk).summary(out) == collections.Counter(event.type for event in events)
     first, second = ([e.time_ns for e in events if method in methods(e)]
