@@ -51,8 +51,10 @@ struct scope_cursor nmethod_scopes(const struct hotspot_layout *vm, const struct
         first = before ? middle + stride : first;
         count = before ? count - half - 1 : half;
     }
-    if (first < end)
+    if (first < end) {
         cursor.next = peek_u32(first + vm->pc_desc_scope.offset);
+        cursor.is_exact = peek_i32(first + vm->pc_desc_offset.offset) == offset;
+    }
     return cursor;
 }
 

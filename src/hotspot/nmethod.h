@@ -18,6 +18,7 @@ struct scope_cursor {
     uintptr_t outermost;
     uint32_t next; /* An offset in data; 0 once they are used up. */
     bool started;
+    bool is_exact; /* The description is of the instruction that ends at that very place. */
 };
 
 /* The scopes of the first described instruction that ends at or after pc. That is the call itself

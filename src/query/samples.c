@@ -3,6 +3,7 @@
 #include "base/pattern.h"
 #include "import/feed.h"
 #include "import/samples.h"
+#include "model/site.h"
 #include "query/during.h"
 #include "query/filter.h"
 #include "query/nesting.h"
@@ -19,6 +20,7 @@ struct pass {
     struct shaper shaper;
     struct nesting nesting;
     bool has_taken;
+    bool is_of_exceptions;
 };
 
 static bool admits(void *context, const struct sample *sample) {
@@ -28,6 +30,7 @@ static bool admits(void *context, const struct sample *sample) {
     if (!totals->is_present) {
         totals->is_present = true;
         totals->profile = pass->scan.profile;
+        pass->is_of_exceptions = strcmp(totals->profile.name, "exceptions") == 0;
     }
     if (!filter_keeps_thread(pass->query, sample->thread) ||
         !filter_keeps_context(pass->query, sample->context) ||
@@ -54,7 +57,11 @@ static bool admits(void *context, const struct sample *sample) {
 static void take_admitted(void *context, const struct sample *sample) {
     struct pass *pass = context;
     struct sample shown = *sample;
-    shown.stack = shaper_focus(&pass->shaper, sample->stack);
+    const struct model *model = &pass->query->model;
+    if (pass->is_of_exceptions)
+        shown.stack = site_without_constructors(model, shown.stack,
+                                                names_text(&model->names, sample->keys[0]));
+    shown.stack = shaper_focus(&pass->shaper, shown.stack);
     if (!(pass->request->flags & SAMPLES_TIMED))
         shown.thread = families_fold(&pass->query->families, &pass->query->model, shown.thread);
     if (pass->request->flags & SAMPLES_SHAPED)

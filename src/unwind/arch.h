@@ -104,6 +104,9 @@ SIGNAL_SAFE bool arch_leave_partial_frame(const struct registers *at,
 
 SIGNAL_SAFE bool arch_follows_call(uintptr_t pc);
 
+/* Where the instruction at pc jumps to, if it is a direct jump that is always taken; else 0. */
+SIGNAL_SAFE uintptr_t arch_jump_target(uintptr_t pc);
+
 /* When a virtual thread's stack is only partly thawed, its oldest frame returns to a stub that
  * thaws more. For that stub's address, gives the offset of the continuation entry in JavaThread,
  * which not every JDK exports; else 0. */

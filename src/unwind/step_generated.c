@@ -20,6 +20,13 @@ static enum walk_end describe_nmethod(struct walker *walker, const struct blob *
     struct site_frame *frames = walker->stack->scratch->frames;
     struct scope *scopes = walker->stack->scratch->scopes;
     struct scope_cursor cursor = nmethod_scopes(vm, nmethod, pc);
+    /* C1 puts slow paths, such as the way out of a contended monitor, after the method's code, and
+     * does not describe those that are no safepoint. They belong where they jump back to. */
+    if (!cursor.is_exact && walker->arrival != FROM_INTERRUPT && nmethod_is_c1(vm, nmethod)) {
+        uintptr_t resumed = arch_jump_target(pc);
+        if (resumed > nmethod->frame_complete && resumed < pc)
+            cursor = nmethod_scopes(vm, nmethod, resumed);
+    }
     /* The prologue is the outermost method's, whatever is inlined right after it. */
     if (pc < nmethod->frame_complete)
         cursor.next = 0;

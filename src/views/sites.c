@@ -52,11 +52,7 @@ static struct group *group_of(struct tally *tally, struct group_key key) {
 
 static void take(void *context, const struct sample *sample) {
     struct tally *tally = context;
-    struct stack stack = sample->stack;
-    if (strcmp(tally->totals->profile.name, "exceptions") == 0)
-        stack = site_without_constructors(tally->model, stack,
-                                          names_text(&tally->model->names, sample->keys[0]));
-    struct group_key key = {.site = site_of(&tally->sites, tally->model, stack)};
+    struct group_key key = {.site = site_of(&tally->sites, tally->model, sample->stack)};
     if (tally->splits_by_holder)
         key.holder_site = site_of(&tally->sites, tally->model, sample->holder_stack);
     memcpy(key.keys, sample->keys, sizeof key.keys);

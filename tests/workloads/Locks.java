@@ -19,12 +19,15 @@ import java.util.concurrent.locks.StampedLock;
 
 /**
  * Waits for locks, and times those waits itself. Each line of input is a scene to play, which is
- * answered with "done WAITS NANOSECONDS". KIND is one of those in {@link #guard}.
+ * answered with "done WAITS NANOSECONDS". KIND is one of those in {@link #guard}, and a thread's
+ * name starts with its scene's line.
  *
  * <ul>
  *   <li>"convoy KIND ROUNDS": three threads queue up behind one that holds the lock for 20 ms.
  *   <li>"flood KIND ROUNDS": one thread waits for another, very briefly.
  *   <li>"fight KIND ROUNDS": four threads take the lock as fast as they can.
+ *   <li>"relay KIND ROUNDS": on one core, two threads hand the lock to each other.
+ *   <li>"inlined ROUNDS": one method holds two monitors in turn, through callees that are inlined.
  *   <li>"stick KIND busy|asleep": a thread waits for one that keeps the lock, busy or asleep, until
  * "free". <li>"deadlock KIND KIND": two threads take a lock of each kind, in opposite orders.
  *   <li>"idle": threads wait for work, a latch and a condition.
@@ -36,6 +39,7 @@ public final class Locks {
     static final List<Thread> STUCK = new ArrayList<>();
     static volatile boolean isFreed;
     static int mutexesUsed;
+    static volatile String scene;
 
     static native boolean lockMutex(int which);
     static native boolean unlockMutex(int which);
@@ -158,7 +162,7 @@ public final class Locks {
             } catch (Exception e) {
                 throw new IllegalStateException(e);
             }
-        }, name);
+        }, scene + "/" + name);
         thread.setDaemon(true);
         thread.start();
         return thread;
@@ -252,6 +256,64 @@ public final class Locks {
         join(threads);
     }
 
+    static void relay(Guard guard, int rounds) throws Exception {
+        List<Thread> threads = new ArrayList<>();
+        for (int i = 0; i < 2; i++) {
+            threads.add(start("runner-" + i, () -> {
+                for (int at = 0; at < rounds; at += 2) {
+                    guard.visit(Thread::yield);
+                    Thread.yield();
+                }
+            }));
+        }
+        join(threads);
+    }
+
+    static final class Inlined {
+        final int[] array = {0};
+        volatile boolean isDone;
+
+        void holdArray(long nanos) {
+            synchronized (array) {
+                LockSupport.parkNanos(nanos);
+            }
+        }
+
+        synchronized void holdThis(long nanos) {
+            LockSupport.parkNanos(nanos);
+        }
+
+        void holdBoth(long nanos) {
+            holdArray(nanos);
+            LockSupport.parkNanos(nanos);
+            holdThis(nanos);
+            LockSupport.parkNanos(nanos);
+        }
+
+        void pester(Object lock) {
+            while (!isDone) {
+                synchronized (lock) {
+                    array[0]++;
+                }
+                LockSupport.parkNanos(1000);
+            }
+        }
+
+        void play(int rounds) throws InterruptedException {
+            for (int i = 0; i < 20_000; i++) {
+                holdBoth(i % 2000 == 0 ? 1 : 0);
+            }
+            List<Thread> threads = new ArrayList<>();
+            threads.add(start("pest-0", () -> pester(array)));
+            threads.add(start("pest-1", () -> pester(this)));
+            for (int i = 0; i < rounds; i++) {
+                holdBoth(200_000);
+            }
+            isDone = true;
+            join(threads);
+        }
+    }
+
     static void keepBusy() {
         while (!isFreed) {
             continue;
@@ -280,7 +342,7 @@ public final class Locks {
         Guard guard = guard(kind, false);
         CountDownLatch held = new CountDownLatch(1);
         isFreed = false;
-        STUCK.add(start("keeper-" + kind, () -> guard.hog(() -> {
+        STUCK.add(start("keeper", () -> guard.hog(() -> {
             held.countDown();
             if (isBusy) {
                 keepBusy();
@@ -288,7 +350,7 @@ public final class Locks {
             keepAsleep();
         })));
         held.await();
-        Thread visitor = start("stuck-" + kind, () -> guard.visit(() -> {}));
+        Thread visitor = start("stuck", () -> guard.visit(() -> {}));
         STUCK.add(visitor);
         awaitBlocked(visitor);
     }
@@ -300,7 +362,7 @@ public final class Locks {
         for (int i = 0; i < 2; i++) {
             Guard own = guards[i];
             Guard other = guards[1 - i];
-            threads.add(start(firstKind + "-" + secondKind + "-" + i, () -> own.hog(() -> {
+            threads.add(start("dead-" + i, () -> own.hog(() -> {
                 both.await();
                 other.visit(() -> {});
             })));
@@ -331,14 +393,18 @@ public final class Locks {
     }
 
     static void play(String[] words) throws Exception {
-        int rounds =
-            words.length > 2 && words[2].matches("[0-9]+") ? Integer.parseInt(words[2]) : 0;
+        String last = words[words.length - 1];
+        int rounds = last.matches("[0-9]+") ? Integer.parseInt(last) : 0;
         if (words[0].equals("convoy")) {
             rounds(guard(words[1], false), rounds, 3, () -> Thread.sleep(20));
         } else if (words[0].equals("flood")) {
             rounds(guard(words[1], false), rounds, 1, () -> LockSupport.parkNanos(100_000));
         } else if (words[0].equals("fight")) {
             fight(guard(words[1], false), rounds);
+        } else if (words[0].equals("relay")) {
+            relay(guard(words[1], false), rounds);
+        } else if (words[0].equals("inlined")) {
+            new Inlined().play(rounds);
         } else if (words[0].equals("stick")) {
             stick(words[1], words[2].equals("busy"));
         } else if (words[0].equals("free")) {
@@ -355,6 +421,7 @@ public final class Locks {
         System.out.println("ready");
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
         for (String line; (line = input.readLine()) != null;) {
+            scene = line.replace(' ', '-');
             play(line.split(" "));
             System.out.println("done " + WAITS.getAndSet(0) + " " + WAITED.getAndSet(0));
         }

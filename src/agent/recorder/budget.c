@@ -59,6 +59,14 @@ uint32_t budget_draw(struct budget *budget, double weight, uint64_t stack, bool 
     return factor;
 }
 
+double budget_least_weight(struct budget *budget, double weight, bool stack_is_new) {
+    budget->drawn = &budget->classes[stack_is_new];
+    budget->offered_weight += weight;
+    double least = budget->price * budget->drawn->bytes;
+    budget->has_thinned |= weight < least;
+    return least;
+}
+
 static void settle(struct budget *budget, int64_t now_ns) {
     double earned = budget->bytes_per_ns * (double)(now_ns - budget->period_start_ns);
     budget->level = clamp(budget->level + earned - budget->spent_bytes, -2 * budget->burst_bytes,

@@ -41,6 +41,10 @@ void budget_init(struct budget *budget, int64_t bytes_per_second, uint32_t max_f
 /* How many times the event is to count; 0 leaves it out. `stack` identifies its stack. */
 uint32_t budget_draw(struct budget *budget, double weight, uint64_t stack, bool stack_is_new);
 
+/* In place of a draw, for a source that sums its light events up by itself: the weight from which
+ * such an event is worth its bytes. */
+double budget_least_weight(struct budget *budget, double weight, bool stack_is_new);
+
 /* What an event took, whether or not it was drawn for. */
 void budget_spend(struct budget *budget, size_t bytes, int64_t now_ns);
 

@@ -232,6 +232,12 @@ bool arch_follows_call(uintptr_t pc) {
     return false;
 }
 
+uintptr_t arch_jump_target(uintptr_t pc) {
+    if (peek_u8(pc) == 0xeb)
+        return pc + 2 + (uintptr_t)(int8_t)peek_u8(pc + 1);
+    return peek_u8(pc) == 0xe9 ? pc + 5 + (uintptr_t)peek_i32(pc + 1) : 0;
+}
+
 uint32_t arch_return_barrier_offset(uintptr_t pc) {
     /* It begins `mov rsp, [r15 + offset]` (generate_cont_thaw in stubGenerator_x86_64.cpp). */
     enum { THREAD_REGISTER = 15 };

@@ -64,7 +64,8 @@ size_t joining_memory_bytes(void) {
     return sizeof joining->holds;
 }
 
-void joining_on_thread_found(const struct thread_record *thread) {
+void joining_on_thread_found(struct thread_record *thread, int64_t unseen_cpu_ns) {
+    (void)unseen_cpu_ns;
     joining->threads[thread->index].life++;
     joining->threads[thread->index].gone_at_flush = 0;
 }

@@ -34,7 +34,7 @@ void joining_release(void);
 size_t joining_memory_bytes(void);
 
 /* As struct source describes. */
-void joining_on_thread_found(const struct thread_record *thread);
+void joining_on_thread_found(struct thread_record *thread, int64_t unseen_cpu_ns);
 void joining_on_thread_gone(struct thread_record *thread);
 bool joining_on_sample(struct sink *sink, const struct sample *sample);
 void joining_on_flush(struct sink *sink, enum flush_kind kind);

@@ -23,12 +23,6 @@ static bool start(const struct source_run *run, struct error *err) {
     return false;
 }
 
-static void on_thread_found(struct thread_record *thread, int64_t unseen_cpu_ns) {
-    (void)unseen_cpu_ns;
-    joining_on_thread_found(thread);
-    waits_on_thread_found(thread);
-}
-
 static bool follow_parks(const struct source_run *run) {
     struct error why_not;
     if (run->plan->gentle)
@@ -83,7 +77,7 @@ const struct source SOURCE_LOCK = {
     .needs_walker = true,
     .wants_exact_code = true, /* Leaving a monitor is no safepoint. */
     .start = start,
-    .on_thread_found = on_thread_found,
+    .on_thread_found = joining_on_thread_found,
     .on_thread_gone = joining_on_thread_gone,
     .begin = begin,
     .on_sample = joining_on_sample,

@@ -20,14 +20,27 @@ static void adapt(struct throttle *throttle, int64_t start_ns, int64_t now_ns) {
     throttle->max_factor = (uint32_t)factor;
 }
 
-uint32_t throttle_draw(struct throttle *throttle, int64_t length_ns, int64_t now_ns) {
+static float uniform(int64_t now_ns) {
+    return (float)(hash_mix(hash_mix(0, (uint64_t)now_ns), 0) >> 40) * 0x1p-24F;
+}
+
+/* The steps are 1 on average, but vary, so that a workload with a period cannot fool it. */
+static bool has_turn(float *turn, uint64_t factor, int64_t now_ns) {
+    *turn = (*turn > 0 ? *turn : uniform(now_ns)) - 1 / (float)factor;
+    if (*turn > 0)
+        return false;
+    *turn += 0.5F + uniform(~now_ns);
+    return true;
+}
+
+uint32_t throttle_draw(struct throttle *throttle, float *turn, int64_t length_ns, int64_t now_ns) {
     int64_t start_ns = throttle->window_start_ns;
     if (now_ns - start_ns > WINDOW_NS)
         adapt(throttle, start_ns, now_ns);
     uint64_t length = length_ns > 0 ? (uint64_t)length_ns : 1;
     uint64_t factor =
         max_u64(min_u64((uint64_t)throttle->price_ns / length, throttle->max_factor), 1);
-    if (factor > 1 && hash_mix(hash_mix(0, (uint64_t)now_ns), length) % factor != 0)
+    if (factor > 1 && !has_turn(turn, factor, now_ns))
         return 0;
     throttle->count += factor;
     throttle->total_ns += factor * length;

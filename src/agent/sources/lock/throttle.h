@@ -21,7 +21,8 @@ struct throttle {
     _Atomic uint64_t total_ns;
 };
 
-/* How many times the interval is to count; 0 leaves it out. */
-uint32_t throttle_draw(struct throttle *throttle, int64_t length_ns, int64_t now_ns);
+/* How many times the interval is to count; 0 leaves it out. *turn is the calling thread's own, and
+ * 0 at first: it spaces the thread's draws evenly, which makes totals far steadier. */
+uint32_t throttle_draw(struct throttle *throttle, float *turn, int64_t length_ns, int64_t now_ns);
 
 #endif

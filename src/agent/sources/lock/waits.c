@@ -1,6 +1,5 @@
 #include "agent/sources/lock/waits.h"
 
-#include "agent/sources/lock/throttle.h"
 #include "agent/vm/threads.h"
 #include "agent/vm/world.h"
 #include "os/clock.h"
@@ -12,8 +11,6 @@ enum {
     /* Stacks a second, beyond which they are sampled. */
     LONG_WAITS_PER_SECOND = 4000,
     SHORT_WAITS_PER_SECOND = 1500,
-    HOLDS_PER_SECOND = 1000,
-    NEW_PLACES_PER_SECOND = 1000,
     PARK_EVENT_PLACES = 1 << 16,
     COST_SAMPLING = 64,
 };
@@ -26,8 +23,8 @@ struct waits {
     const struct walk_world *world;
     int64_t threshold_ns;
     _Atomic uint32_t count;
-    _Alignas(64) _Atomic uint32_t serial;
-    struct throttle long_waits, short_waits, holds, new_places;
+    struct throttle long_waits, short_waits;
+    struct holds holds;
     _Atomic uint16_t by_park_event[PARK_EVENT_PLACES];
     struct contentions contentions;
     struct waiter waiters[THREADS_MAX];
@@ -50,8 +47,7 @@ bool waits_start(const struct source_run *run, struct error *err) {
     waits->threshold_ns = run->plan->sources[SOURCE_ID_LOCK].setting;
     waits->long_waits.per_second = LONG_WAITS_PER_SECOND;
     waits->short_waits.per_second = SHORT_WAITS_PER_SECOND;
-    waits->holds.per_second = HOLDS_PER_SECOND;
-    waits->new_places.per_second = NEW_PLACES_PER_SECOND;
+    holds_init(&waits->holds, run->world);
     return true;
 }
 
@@ -66,12 +62,6 @@ size_t waits_memory_bytes(void) {
     return offsetof(struct waits, waiters) + waits->count * sizeof(struct waiter);
 }
 
-void waits_on_thread_found(const struct thread_record *thread) {
-    struct waiter *waiter = &waits->waiters[thread->index];
-    if (thread->index < waits->count)
-        memset(waiter->last_holds, 0, sizeof waiter->last_holds);
-}
-
 struct waiter *waits_at(size_t index) {
     return &waits->waiters[index];
 }
@@ -81,8 +71,7 @@ size_t waits_count(void) {
 }
 
 uint32_t waits_new_serial(void) {
-    uint32_t serial = ++waits->serial;
-    return serial ? serial : ++waits->serial;
+    return holds_new_serial(&waits->holds);
 }
 
 uintptr_t waits_anchor_sp(uintptr_t java_thread) {
@@ -175,10 +164,11 @@ static void describe(struct report *report, const struct wait *wait, int64_t end
     report->event = (struct emission){&WAIT_NOTE, &report->note, wait->since_ns, length_ns};
 }
 
-static uint32_t draw(int64_t since_ns, int64_t now_ns) {
-    bool is_short = now_ns - since_ns < waits->threshold_ns;
-    return throttle_draw(is_short ? &waits->short_waits : &waits->long_waits, now_ns - since_ns,
-                         now_ns);
+static uint32_t draw(struct waiter *waiter, int64_t since_ns, int64_t now_ns) {
+    int64_t length_ns = now_ns - since_ns;
+    return length_ns < waits->threshold_ns
+               ? throttle_draw(&waits->short_waits, &waiter->short_turn, length_ns, now_ns)
+               : throttle_draw(&waits->long_waits, &waiter->long_turn, length_ns, now_ns);
 }
 
 static uint32_t blame(const struct waiter *waiter) {
@@ -297,7 +287,7 @@ static bool finish(struct waiter *waiter, uintptr_t queue_head, struct report *r
     struct contention *contention = waiter->contention;
     int64_t now_ns = clock_now_ns();
     bool was_woken = contention && contention->released_ns > wait->since_ns;
-    uint32_t factor = draw(wait->since_ns, now_ns);
+    uint32_t factor = draw(waiter, wait->since_ns, now_ns);
     if (factor) {
         describe(report, wait, now_ns, waiter->is_counted, factor);
         report->note.hold = blame(waiter);
@@ -350,7 +340,8 @@ static void describe_past(struct report *report, const struct past_wait *past, u
 }
 
 void waits_report(const struct past_wait *wait) {
-    uint32_t factor = draw(wait->since_ns, wait->end_ns);
+    struct waiter *carrier = waiter_of(threads_current());
+    uint32_t factor = carrier ? draw(carrier, wait->since_ns, wait->end_ns) : 0;
     if (factor) {
         struct report report;
         describe_past(&report, wait, factor);
@@ -367,33 +358,6 @@ void waits_commit(struct draft *draft, const struct past_wait *wait,
     draft_commit(draft, &report.event);
 }
 
-/* Under a flood of releases most are not walked. Each then stands for the last one that was, by
- * this thread and at this depth of its stack; long holds are the likeliest to be. */
-static uint32_t note_hold(struct waiter *holder, enum lock_kind kind, int64_t length_ns,
-                          int64_t now_ns) {
-    uintptr_t place = (uintptr_t)__builtin_frame_address(0) + kind;
-    size_t slot = 0;
-    for (size_t i = 1; i < COUNT_OF(holder->last_holds) && holder->last_holds[slot].place != place;
-         i++) {
-        if (holder->last_holds[i].place == place ||
-            holder->last_holds[i].serial < holder->last_holds[slot].serial)
-            slot = i;
-    }
-    bool is_known = holder->last_holds[slot].place == place &&
-                    waits->serial - holder->last_holds[slot].serial < JOINING_HOLDS / 2;
-    if (!throttle_draw(&waits->holds, length_ns, now_ns) &&
-        (is_known || !throttle_draw(&waits->new_places, length_ns, now_ns)))
-        return is_known ? holder->last_holds[slot].serial : 0;
-
-    struct hold_note note = {waits_new_serial()};
-    struct emission event = {&HOLD_NOTE, &note, now_ns};
-    /* Compiled code leaves a monitor without telling the JVM where its frame is. */
-    if (!(kind == LOCK_PARK ? emit_from_java(&event) : emit_from_native(&event)))
-        return 0;
-    holder->last_holds[slot].place = place;
-    return holder->last_holds[slot].serial = (uint32_t)note.serial;
-}
-
 static void release(struct contention *contention, enum lock_kind kind, uint64_t lock) {
     struct waiter *holder = contention ? waiter_of(threads_current()) : NULL;
     if (!holder)
@@ -406,8 +370,9 @@ static void release(struct contention *contention, enum lock_kind kind, uint64_t
     }
     int saved_errno = errno;
     int64_t now_ns = clock_now_ns();
-    contention_release(contention,
-                       note_hold(holder, kind, now_ns - contention->held_since_ns, now_ns), now_ns);
+    uint32_t serial = holds_note(&waits->holds, &holder->hold_turns, kind,
+                                 now_ns - contention->held_since_ns, now_ns);
+    contention_release(contention, serial, now_ns);
     errno = saved_errno;
 }
 

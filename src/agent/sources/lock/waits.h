@@ -8,7 +8,7 @@
 #include "agent/recorder/emit.h"
 #include "agent/recorder/gate.h"
 #include "agent/sources/lock/contention.h"
-#include "agent/sources/lock/joining.h"
+#include "agent/sources/lock/holds.h"
 
 struct wait {
     enum lock_kind kind;
@@ -81,22 +81,19 @@ struct waiter {
     int64_t seen_ns;
 
     /* The rest is the thread's own. */
+    float long_turn, short_turn; /* For the throttles. */
+    struct hold_turns hold_turns;
     struct {
         uint64_t lock;
         uintptr_t queue_head;
         int64_t ended_ns;
         bool was_woken, gave_up;
     } last_park;
-    struct {
-        uintptr_t place;
-        uint32_t serial;
-    } last_holds[4];
 };
 
 MUST_CHECK bool waits_start(const struct source_run *run, struct error *err);
 void waits_free(void);
 size_t waits_memory_bytes(void);
-void waits_on_thread_found(const struct thread_record *thread);
 
 /* By a thread_record's index. No waiter from waits_count() on was ever used. */
 struct waiter *waits_at(size_t index);
