@@ -20,6 +20,8 @@ static const struct {
     {"-XX:+EnableDynamicAgentLoading", offsetof(struct launch_line, agent_loading_disabled), false},
     {"-XX:-FlightRecorder", offsetof(struct launch_line, recorder_disabled), true},
     {"-XX:+FlightRecorder", offsetof(struct launch_line, recorder_disabled), false},
+    {"-XX:-OmitStackTraceInFastThrow", offsetof(struct launch_line, makes_every_exception), true},
+    {"-XX:+OmitStackTraceInFastThrow", offsetof(struct launch_line, makes_every_exception), false},
     {"-Xrs", offsetof(struct launch_line, signals_reduced), true},
     {"-XX:+ReduceSignalUsage", offsetof(struct launch_line, signals_reduced), true},
     {"-XX:-ReduceSignalUsage", offsetof(struct launch_line, signals_reduced), false},

@@ -14,8 +14,9 @@ struct launch_line {
     char name[512];
     bool attach_disabled;
     bool agent_loading_disabled;
-    bool recorder_disabled; /* -XX:-FlightRecorder */
-    bool signals_reduced;   /* -Xrs: SIGQUIT would end it. */
+    bool recorder_disabled;     /* -XX:-FlightRecorder */
+    bool makes_every_exception; /* None is ready-made, however hot the code that throws it. */
+    bool signals_reduced;       /* -Xrs: SIGQUIT would end it. */
 };
 
 /* Looks wherever the JVM looked: the environment, the command line, and the files they name.

@@ -159,6 +159,15 @@ static void check_allocations(const struct jvm *jvm) {
                    OLDEST_JDK, FIRST_JDK_TO_SAMPLE_OBJECTS, NEWEST_JDK);
 }
 
+static void check_exceptions(const struct jvm *jvm) {
+    if (jvm->launch.makes_every_exception)
+        doctor_say(VERDICT_OK, "exceptions", "each is counted as it is made");
+    else
+        doctor_say(VERDICT_LIMITED, "exceptions",
+                   "hot compiled code throws a ready-made NullPointerException and the like, which "
+                   "are not counted; -XX:-OmitStackTraceInFastThrow prevents that");
+}
+
 static bool check_installation(void) {
     struct agent_file agent;
     struct error err;
@@ -194,6 +203,7 @@ static int run(int argc, char **argv) {
         check_symbols(&jvm);
         check_allocations(&jvm);
         check_hooks(&jvm);
+        check_exceptions(&jvm);
         doctor_check_recorder(&jvm);
     } else {
         check_visibility();

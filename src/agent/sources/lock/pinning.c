@@ -59,7 +59,9 @@ void pinning_report(const char *reason, const char *operation, int64_t since_ns)
     int64_t now_ns = clock_now_ns();
     since_ns = (int64_t)max_u64(since_ns, pinning.began_ns);
     int64_t length_ns = now_ns - since_ns;
-    uint32_t factor = waits_are_recorded ? throttle_draw(&pinning.throttle, length_ns, now_ns) : 0;
+    float turn = 0;
+    uint32_t factor =
+        waits_are_recorded ? throttle_draw(&pinning.throttle, &turn, length_ns, now_ns) : 0;
     struct lock_pinned_payload payload = {reason, operation, length_ns * factor, factor};
     if (factor)
         emit_from_java(&(struct emission){&LOCK_PINNED, &payload, since_ns, length_ns,
