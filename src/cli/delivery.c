@@ -135,14 +135,12 @@ static bool take_warning(void *recording, struct event *event, struct error *err
     return true;
 }
 
-/* What became of the patterns is known only at the end, and only a report would tell it. */
-static void show_warnings(const struct delivery *delivery) {
-    const struct options *options = delivery->options;
+void delivery_show_warnings(const struct options *options, int recording_fd) {
     if (!options->format || options->format->is_report ||
         !(options->plan.trace.count > 0 || options->plan.function[0]))
         return;
     char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", delivery->recording_fd);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", recording_fd);
     struct reading reading;
     struct error ignored;
     bool read =
@@ -157,7 +155,7 @@ static void show_warnings(const struct delivery *delivery) {
 bool delivery_write(const struct delivery *delivery, struct error *err) {
     bool written = write_result(delivery, err);
     if (written && !delivery->is_growing)
-        show_warnings(delivery);
+        delivery_show_warnings(delivery->options, delivery->recording_fd);
     if (written && delivery->output_fd >= 0)
         fprintf(stderr, "ijen: wrote %s\n", delivery->output_name);
     if (written || delivery->output_fd >= 0 || !has_reader_left())

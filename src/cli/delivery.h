@@ -17,6 +17,10 @@ struct delivery {
 /* Says on standard error which file it wrote. The descriptors stay the caller's. */
 MUST_CHECK bool delivery_write(const struct delivery *delivery, struct error *err);
 
+/* What became of the patterns of counting and tracing is known only at the end. Unless the result
+ * is a report, which says so itself, this prints the recording's warnings. */
+void delivery_show_warnings(const struct options *options, int recording_fd);
+
 /* The size of a JFR file without the torn tail that a JVM killed in mid-write can leave. */
 uint64_t delivery_whole_size(int recording_fd);
 

@@ -149,6 +149,7 @@ static bool collect_in_place(const struct launch *launch, struct error *err) {
     if (whole > 0 && whole < file_size(launch->output.fd) &&
         ftruncate(launch->output.fd, (off_t)whole) != 0)
         return error_errno(err, "cannot write %s", launch->output.path);
+    delivery_show_warnings(launch->options, launch->output.fd);
     fprintf(stderr, "ijen: wrote %s\n", launch->output.path);
     return true;
 }

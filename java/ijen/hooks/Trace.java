@@ -28,6 +28,7 @@ public final class Trace {
     private static final int LEFT = 8;
     private static final int ID_BITS = 21;
     private static final int ID_MASK = (1 << ID_BITS) - 1;
+    private static final int PATHS = 1 << 14;
     private static final int COUNTED = ID_MASK;
     private static final int WITH_STACK = ID_MASK - 1;
 
@@ -88,7 +89,7 @@ public final class Trace {
         }
         if (U.getLong(MEMORY + counting) == ~carrierId && U.getLong(MEMORY + own) == ~id) {
             int parent = U.getInt(MEMORY + own + CURRENT);
-            int node = take(MEMORY + counting, parent, method);
+            int node = take(MEMORY + counting, parent < PATHS ? parent : PATHS, method);
             if (node >= 0) {
                 U.putInt(MEMORY + own + CURRENT, node);
                 U.putLong(MEMORY + own + CALLS, U.getLong(MEMORY + own + CALLS) + 1);
@@ -112,7 +113,7 @@ public final class Trace {
     private static int take(long slot, int parent, int method) {
         long key = (long) parent << ID_BITS | method;
         long entry = MEMORY + U.getInt(slot + TABLE)
-            + ((int) (key * 0x9e3779b97f4a7c15L >>> 40) & U.getInt(slot + TABLE_MASK));
+            + ((parent * 0x9e3779b1 >>> 17) + method << 5 & U.getInt(slot + TABLE_MASK));
         long word = U.getLong(entry);
         if (word >>> ID_BITS != key) {
             entry += ENTRY_BYTES;

@@ -6,7 +6,7 @@
 
 #include <jvmti.h>
 
-/* Goes on until the hooks are compiled and their cost is steady, a fifth of a second at most. */
+/* Goes on until the hooks are compiled, a tenth of a second at most. */
 void calibration_begin(JNIEnv *jni, jclass hooks);
 
 /* One more round, of some tens of microseconds. */

@@ -205,9 +205,10 @@ void slots_release(struct slot *slot) {
     atomic_store_explicit(&slot->key, 0, memory_order_release);
 }
 
+/* The methods of a class have ids in a row, and so share cache lines and pages. */
 static struct entry *pair_for(const struct slot *slot, uint64_t key) {
-    return entries_at(slot->table +
-                      ((uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) & slot->table_mask));
+    uint32_t pair = ((uint32_t)(key >> ID_BITS) * 0x9e3779b1U >> 17) + (uint32_t)key % (1 << ID_BITS);
+    return entries_at(slot->table + (pair * 2 * (uint32_t)sizeof(struct entry) & slot->table_mask));
 }
 
 static void grow_if_crowded(struct slot *slot) {
@@ -244,6 +245,8 @@ struct turn slots_take_turn(struct slot *slot, uint32_t parent, uint32_t method,
         tree_count(parent, node, 1, 0);
         return (struct turn){node, 1};
     }
+    if (parent < TREE_MAX_NODES && !node_is_path(parent))
+        parent = TREE_ANY_MERGED;
     uint64_t key = (uint64_t)parent << ID_BITS | method;
     lock(slot);
     struct entry *entry = pair_for(slot, key);
@@ -276,6 +279,20 @@ void slots_collect(bool is_last) {
         collect_table(&slots.memory->slots[index], is_last);
         unlock(&slots.memory->slots[index]);
     }
+}
+
+void slots_look(int64_t elapsed_ns) {
+    for (size_t word = 0; word < COUNT_OF(slots.in_use); word++) {
+        for (uint64_t bits = slots.in_use[word]; bits; bits &= bits - 1) {
+            uint32_t node = slots.memory->slots[word * 64 + (size_t)__builtin_ctzll(bits)].current;
+            if (!node_is_path(node) && node < TREE_MAX_NODES)
+                add_relaxed(&tree_methods[node_method(node)].seen_ns, elapsed_ns);
+        }
+    }
+}
+
+bool slots_have_virtual_threads(void) {
+    return slots.has_virtual;
 }
 
 uint32_t slots_peak_threads(void) {

@@ -20,7 +20,7 @@ struct slot {
     _Alignas(128) _Atomic int64_t key; /* The thread's Java id, inverted; 0 when it is free. */
     uint32_t table;                    /* An offset in the memory. */
     uint32_t table_mask;               /* Chooses the offset of a pair of entries. */
-    uint32_t current;                  /* The node of the call that the thread is in. */
+    volatile uint32_t current;                  /* The node of the call that the thread is in. */
     uint32_t top;                      /* Its innermost timed call, or 0. */
     _Atomic int64_t quick_calls;       /* Traced calls that the agent did not see. */
 
@@ -63,6 +63,11 @@ struct turn slots_take_turn(struct slot *slot, uint32_t parent, uint32_t method,
 
 /* Adds the calls that the hooks have counted to the tree. */
 void slots_collect(bool is_last);
+
+/* Adds this much to seen_ns for each merged node that a platform thread is in now. */
+void slots_look(int64_t elapsed_ns);
+
+bool slots_have_virtual_threads(void);
 
 /* How many threads may have been in traced calls at one time. */
 uint32_t slots_peak_threads(void);

@@ -10,6 +10,8 @@
 #define LEAST_PAUSE_NS (900 * NS_PER_MS)
 #define PAUSE_AN_EVENT_NS (NS_PER_MS / 2)
 
+enum { IDLE_MS = 20, THREADS_A_MS = 200 };
+
 /* Worked out afresh each time. */
 struct path_now {
     int64_t total_ns, merged_ns;
@@ -48,19 +50,23 @@ static struct {
     struct memory *memory;
     struct sites *sites;
     bool uses_cpu_time;
+    bool adapts, watches;
     uint32_t path_end, method_end;
-    int64_t start_ns, due_ns;
+    int64_t start_ns, due_ns, watched_ns;
     _Atomic int64_t end_ns;
     int64_t events;
     struct buffer label, durations;
 } summary;
 
-bool summary_prepare(bool uses_cpu_time, struct error *err) {
+bool summary_prepare(const struct trace_plan *plan, struct error *err) {
     if (!summary.memory && !(summary.memory = region_map(sizeof *summary.memory, err)))
         return false;
-    summary.uses_cpu_time = uses_cpu_time;
+    summary.uses_cpu_time = plan->uses_cpu_time;
+    summary.adapts = !plan->is_exact;
+    summary.watches = summary.adapts && !plan->uses_cpu_time;
     summary.start_ns = summary.due_ns = clock_now_ns();
     summary.end_ns = INT64_MAX;
+    summary.watched_ns = 0;
     summary.sites = sites_create(err);
     return summary.sites != NULL;
 }
@@ -75,6 +81,16 @@ void summary_clear(void) {
 
 void summary_note_end(void) {
     summary.end_ns = clock_now_ns();
+}
+
+/* It idles until the tree is full. */
+int64_t summary_watch(void) {
+    int64_t now_ns = clock_now_ns();
+    bool is_needed = summary.watches && tree_has_merged() && !slots_have_virtual_threads();
+    if (is_needed && summary.watched_ns && now_ns < summary.end_ns)
+        slots_look(now_ns - summary.watched_ns);
+    summary.watched_ns = is_needed ? now_ns : 0;
+    return now_ns + (is_needed ? 1 + slots_peak_threads() / THREADS_A_MS : IDLE_MS) * NS_PER_MS;
 }
 
 static int64_t most(int64_t a, int64_t b) {
@@ -218,15 +234,29 @@ static void write_paths(struct sink *sink) {
     }
 }
 
+/* A merged node's self time is its total less its callees'. Where those are estimates, their errors
+ * swamp it, and the time for which threads were seen in it is far closer. */
+static int64_t merged_self_ns(uint32_t id) {
+    const struct method_now *now = &summary.memory->methods[id];
+    const struct node *node = &tree_nodes[TREE_MAX_PATHS + id];
+    summary.memory->methods[id].is_estimated |= node->merged_calls > 0 && summary.adapts;
+    if (node->merged_calls == 0 || !summary.watches || slots_have_virtual_threads())
+        return most(now->merged_total_ns - now->merged_children_ns, 0);
+    /* A call's probes are seen about half in it, and half in its caller. */
+    return most(tree_methods[id].seen_ns - (node->calls + node->merged_calls) * probe_costs.quick_ps / 2000, 0);
+}
+
 static void write_method(struct sink *sink, uint32_t id) {
     const struct traced_method *method = &traced_methods[id];
     const struct method_now *now = &summary.memory->methods[id];
     struct method_totals *totals = &tree_methods[id];
     struct method_written *written = &summary.memory->methods_written[id];
     int64_t nested_ns = tree_nodes[TREE_MAX_PATHS + id].nested_ns;
-    int64_t self_ns = now->self_ns + most(now->merged_total_ns - now->merged_children_ns, 0);
+    int64_t total_ns = (int64_t)min_u64((uint64_t)most(now->total_ns + now->merged_total_ns - nested_ns, 0),
+                                        (uint64_t)summary.memory->paths[TREE_ROOT].total_ns);
+    int64_t self_ns = now->self_ns + merged_self_ns(id);
     struct written sums = {most(now->calls, most(totals->counted[0], totals->counted[1])),
-                           most(now->total_ns + now->merged_total_ns - nested_ns, self_ns), self_ns,
+                           most(total_ns, self_ns), self_ns,
                            now->overhead_ns};
     if (!take_gain(&sums, &written->sums))
         return;

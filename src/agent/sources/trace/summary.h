@@ -5,8 +5,11 @@
 #include "agent/recorder/recorder.h"
 
 /* For the session thread. */
-MUST_CHECK bool summary_prepare(bool uses_cpu_time, struct error *err);
+MUST_CHECK bool summary_prepare(const struct trace_plan *plan, struct error *err);
 void summary_clear(void);
+
+/* A worker's step: samples which merged nodes the threads are in. */
+int64_t summary_watch(void);
 
 /* From now on the probes are going, so that a call that seems open may have returned unseen. */
 void summary_note_end(void);

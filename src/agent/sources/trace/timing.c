@@ -65,7 +65,7 @@ static struct gate_door *enter_gate(void) {
     return door;
 }
 
-static int64_t read_clock(void) {
+int64_t timing_read_clock(void) {
     return clock_read_ns(timing.plan->uses_cpu_time ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC);
 }
 
@@ -213,7 +213,7 @@ static jlong push(uint32_t method, int64_t carrier_id, int64_t thread_id) {
     }
     if (timing.plan->uses_cpu_time)
         frame->wall_start_ns = clock_now_ns();
-    frame->start_ns = turn.weight > 0 ? read_clock() : 0;
+    frame->start_ns = turn.weight > 0 ? timing_read_clock() : 0;
     atomic_store_explicit(&frame->serial, serial, memory_order_release);
     return (jlong)(UINT64_C(1) << 63 | timing.generation << 48 |
                    (uint64_t)(serial & 0xffffff) << 24 | index);
@@ -273,7 +273,7 @@ static void write_slow_call(const struct frame *frame, int64_t end_ns, int64_t d
 
 static void pop(uint32_t index, int64_t carrier_id) {
     struct frame *frame = &timing.frames[index];
-    int64_t end_ns = frame->weight > 0 ? read_clock() : 0;
+    int64_t end_ns = frame->weight > 0 ? timing_read_clock() : 0;
     struct slot *carrier = slots_find_platform(carrier_id, false);
     struct slot *own = frame->slot;
     struct timed_call call = {frame->parent, frame->node, frame->weight};

@@ -26,6 +26,9 @@ void timing_tick(void);
 void timing_end(void);
 void timing_clear(void);
 
+/* The clock that calls are timed by. */
+int64_t timing_read_clock(void);
+
 /* For a platform thread that is ending. */
 void timing_thread_ends(int64_t java_id);
 

@@ -9,6 +9,7 @@
 #include "agent/sources/trace/summary.h"
 #include "agent/sources/trace/timing.h"
 #include "agent/sources/trace/tree.h"
+#include "agent/sources/worker.h"
 #include "agent/vm/vm.h"
 #include "os/clock.h"
 
@@ -19,6 +20,7 @@ static struct {
     const struct source_run *run;
     jvmtiEnv *jvmti;
     jclass hooks;
+    struct worker watcher;
     bool is_running;
     bool has_times;
     bool awaits_choice;
@@ -61,7 +63,7 @@ static bool start(const struct source_run *run, struct error *err) {
     if (trace.awaits_choice)
         hot_begin();
     if (methods_prepare(err) && tree_prepare(plan->is_exact, err) && slots_prepare(err) &&
-        timing_prepare(plan, err) && summary_prepare(plan->uses_cpu_time, err) &&
+        timing_prepare(plan, err) && summary_prepare(plan, err) &&
         (trace.hooks = probes_hook_class(&TRACE_PROBES, err)) && probes_add(&TRACE_PROBES, err))
         return true;
     release();
@@ -69,13 +71,15 @@ static bool start(const struct source_run *run, struct error *err) {
 }
 
 static bool begin(const struct source_run *run, struct error *err) {
-    (void)run, (void)err;
+    (void)run;
     trace.is_running = true;
     follow_threads(true);
     timing_begin(vm_jni(), trace.hooks);
-    if (trace.has_times)
-        calibration_begin(vm_jni(), trace.hooks);
-    return true;
+    if (!trace.has_times)
+        return true;
+    calibration_begin(vm_jni(), trace.hooks);
+    trace.watcher = (struct worker){"ijen-trace", .step = summary_watch};
+    return worker_start(&trace.watcher, err);
 }
 
 static void notify(const char *text) {
@@ -116,6 +120,7 @@ static size_t tick(void) {
     struct quality *quality = trace.run->quality;
     if (trace.is_running && vm_is_alive()) {
         timing_tick();
+        tree_tick();
         if (trace.has_times && trace.ticks++ < CALIBRATED_TICKS)
             calibration_repeat(vm_jni(), trace.hooks);
         if (trace.awaits_choice)
@@ -144,6 +149,7 @@ static void review(void) {
 
 static void stop(void) {
     trace.is_running = false;
+    worker_stop(&trace.watcher);
     timing_end();
     follow_threads(false);
     review();

@@ -11,12 +11,14 @@ enum {
     INDEX_SLOTS = 4 * TREE_MAX_PATHS,
     SHALLOW = 8, /* Deeper paths get less and less of the second half of the room. */
 
-    /* Every call is timed from this length on. Shorter ones are timed about once in SPACING_NS of
-     * their own time, and so that a method has CALLS_A_STRIDE timed calls before that is reached.
-     */
-    LONG_NS = 4000,
+    /* Every call is timed where the mean is this long. Shorter ones are timed about once in
+     * SPACING_NS of their own time, and at most one in CALLS_A_STRIDE of their calls so far. */
+    LONG_NS = 8000,
     SPACING_NS = 32000,
     CALLS_A_STRIDE = 512,
+    /* When more short calls than this are timed in a tick, the spacing is doubled. */
+    SHORT_CALLS_A_TICK = 12000,
+    MAX_DOUBLINGS = 6,
     MAX_STRIDE = 4096,
 
     /* A histogram has 16 buckets to each power of two: the middle of one is within 3%. */
@@ -24,6 +26,8 @@ enum {
     STEPS = 1 << STEP_BITS,
     OCTAVES = 64,
     MAX_BLOCKS = 1 << 16,
+    MANY_TIMED = 10000,
+    THINNING = 8,
 };
 
 union block {
@@ -47,6 +51,9 @@ static struct {
     _Atomic uint32_t path_end;
     _Atomic uint32_t block_end;
     bool times_every_call;
+    atomic_bool has_merged;
+    _Atomic unsigned doublings;
+    int64_t short_timed; /* As of the last tick. */
 } tree = {PTHREAD_MUTEX_INITIALIZER};
 
 bool tree_prepare(bool times_every_call, struct error *err) {
@@ -56,6 +63,9 @@ bool tree_prepare(bool times_every_call, struct error *err) {
     tree_methods = tree.memory->methods;
     tree.path_end = tree.block_end = 1;
     tree.times_every_call = times_every_call;
+    tree.has_merged = false;
+    tree.doublings = 0;
+    tree.short_timed = 0;
     return true;
 }
 
@@ -104,6 +114,8 @@ uint32_t tree_child(uint32_t parent, uint32_t method) {
         }
         pthread_mutex_unlock(&tree.lock);
     }
+    if (!path && !tree.has_merged)
+        tree.has_merged = true;
     return path ? path : TREE_MAX_PATHS + method;
 }
 
@@ -112,14 +124,30 @@ uint32_t tree_stride(uint32_t node) {
     if (method < METHOD_FIRST)
         return method == METHOD_SELDOM_TIMED ? MAX_STRIDE : 1;
     const struct method_totals *totals = &tree_methods[method];
-    uint32_t level_ns = tree_nodes[node].level_ns;
-    /* The mean finds a method that is mostly quick and at times very slow. */
+    const struct node *known = &tree_nodes[node];
+    uint64_t level_ns = known->level_ns;
+    unsigned doublings = tree.doublings;
     if (tree.times_every_call || traced_methods[method].threshold_ns != TRACE_NO_THRESHOLD ||
-        level_ns == 0 || level_ns >= LONG_NS ||
-        (totals->timed_ns >= totals->timed * LONG_NS && totals->outliers > 0))
+        level_ns == 0 || known->total_ns - known->nested_ns >= known->calls * LONG_NS)
         return 1;
-    uint64_t stride = min_u64(SPACING_NS / level_ns, (uint64_t)totals->stood_for / CALLS_A_STRIDE);
+    /* While timing is cheap, it also follows a method that has turned slow, or is so at times. */
+    if (doublings == 0 && (level_ns >= LONG_NS ||
+                           (totals->outliers > 0 && totals->timed_ns >= totals->timed * LONG_NS / 2)))
+        return 1;
+    uint64_t stride = min_u64(((uint64_t)SPACING_NS << doublings) / level_ns,
+                              ((uint64_t)totals->stood_for << doublings / 2) / CALLS_A_STRIDE);
     return (uint32_t)min_u64(max_u64(stride, 1), MAX_STRIDE);
+}
+
+void tree_tick(void) {
+    int64_t timed = 0;
+    for (uint32_t id = METHOD_FIRST, end = methods_end(); id < end; id++)
+        timed += tree_methods[id].short_timed;
+    if (timed - tree.short_timed > SHORT_CALLS_A_TICK && tree.doublings < MAX_DOUBLINGS)
+        tree.doublings++;
+    else if (timed - tree.short_timed < SHORT_CALLS_A_TICK / 4 && tree.doublings > 0)
+        tree.doublings--;
+    tree.short_timed = timed;
 }
 
 void tree_count(uint32_t parent, uint32_t node, int64_t calls, int64_t untimed) {
@@ -184,7 +212,7 @@ static void add_time(uint32_t parent, uint32_t node, int64_t ns) {
  * tiny method. So a rare outlier stands only for itself. */
 static bool is_accident(struct method_totals *totals, const struct node *node, int64_t ns) {
     enum { TIMES_THE_LEVEL = 32, CHANCE = 2000, FREE_ACCIDENTS = 2 };
-    if (node->level_ns == 0 || ns < LONG_NS + TIMES_THE_LEVEL * node->level_ns)
+    if (node->level_ns == 0 || ns < LONG_NS / 2 + TIMES_THE_LEVEL * node->level_ns)
         return false;
     SET_RELAXED(totals->outliers, totals->outliers + 1);
     return totals->outliers <= FREE_ACCIDENTS + totals->timed / CHANCE;
@@ -201,7 +229,13 @@ void tree_time(struct timed_call call) {
     add_relaxed(&node->overhead_ns, call.overhead_ns * weight);
     if (call.is_nested)
         add_relaxed(&node->nested_ns, ns * weight);
-    add_duration(totals, (uint64_t)ns, weight);
+    if (!node_is_path(call.parent))
+        add_relaxed(&tree_nodes[call.parent].merged_calls, call.weight);
+    /* A histogram is cold memory, and a part of very many calls gives the same one. */
+    if (tree.doublings == 0 || totals->timed < MANY_TIMED || weight >= THINNING)
+        add_duration(totals, (uint64_t)ns, weight);
+    else if (hash_mix(0, (uint64_t)totals->timed) % THINNING == 0)
+        add_duration(totals, (uint64_t)ns, weight * THINNING);
     for (int64_t most = totals->max_ns;
          ns > most && !atomic_compare_exchange_weak(&totals->max_ns, &most, ns);)
         continue;
@@ -210,6 +244,8 @@ void tree_time(struct timed_call call) {
     SET_RELAXED(node->last_ns, capped);
     SET_RELAXED(node->level_ns, (uint16_t)max_u64(capped, node->level_ns - node->level_ns / 3));
     SET_RELAXED(totals->stood_for, totals->stood_for + call.weight);
+    if (ns < LONG_NS && traced_methods[node_method(call.node)].threshold_ns == TRACE_NO_THRESHOLD)
+        SET_RELAXED(totals->short_timed, totals->short_timed + 1);
     SET_RELAXED(totals->timed, totals->timed + 1);
     SET_RELAXED(totals->timed_ns, totals->timed_ns + ns);
 }
@@ -219,10 +255,14 @@ void tree_assume(uint32_t parent, uint32_t node, int64_t calls) {
     if (calls == 0 || parent >= TREE_WITH_STACK)
         return;
     /* These calls were let go untimed when the level was lower. */
-    ns = (int64_t)min_u64((uint64_t)ns, 2 * SPACING_NS / (uint64_t)calls);
+    ns = (int64_t)min_u64((uint64_t)ns, ((uint64_t)SPACING_NS << tree.doublings) * 2 / (uint64_t)calls);
     ns = ns < LONG_NS ? ns : LONG_NS;
     add_time(parent, node, calls * ns);
     add_duration(&tree_methods[node_method(node)], (uint64_t)ns, calls);
+}
+
+bool tree_has_merged(void) {
+    return tree.has_merged;
 }
 
 uint32_t tree_path_end(void) {

@@ -17,6 +17,8 @@ enum {
     TREE_MAX_PATHS = 1 << 14, /* A method's merged node is this plus its id. */
     TREE_MAX_NODES = TREE_MAX_PATHS + METHODS_MAX,
     TREE_MAX_DEPTH = 200,
+    /* Untimed calls from all merged nodes are counted together, which keeps the tables small. */
+    TREE_ANY_MERGED = TREE_MAX_PATHS,
     /* In place of a parent, for calls that are only counted. */
     TREE_COUNTED = (1 << 21) - 1,
     TREE_WITH_STACK = (1 << 21) - 2,
@@ -26,7 +28,7 @@ struct node {
     _Atomic int64_t calls;
     _Atomic int64_t total_ns;
     _Atomic int64_t overhead_ns;
-    _Atomic int64_t merged_calls; /* Those that it made of merged nodes. */
+    _Atomic int64_t merged_calls; /* Those that it made of merged nodes; for one of them, an estimate. */
     _Atomic int64_t merged_ns;
     _Atomic int64_t nested_ns; /* The part of a merged node's total that lay in its own calls. */
     _Atomic uint16_t level_ns; /* How long its calls take lately, at most; 0 before the first. */
@@ -40,11 +42,13 @@ struct node {
 
 struct method_totals {
     _Atomic int64_t counted[2]; /* As TREE_COUNTED and as TREE_WITH_STACK. */
-    _Atomic int64_t stood_for;  /* These four may lose updates. */
+    _Atomic int64_t stood_for;  /* These five may lose updates. */
     _Atomic int64_t timed;
+    _Atomic int64_t short_timed;
     _Atomic int64_t timed_ns;
     _Atomic int64_t outliers;
     _Atomic int64_t max_ns; /* Since it was last taken. */
+    _Atomic int64_t seen_ns; /* The time for which threads were seen in its merged node. */
     _Atomic uint32_t durations;
     atomic_bool lacks_durations;
 };
@@ -84,6 +88,11 @@ void tree_time(struct timed_call call);
 
 /* For untimed calls that no timed one will stand for. */
 void tree_assume(uint32_t parent, uint32_t node, int64_t calls);
+
+/* For the session thread: holds down how many short calls are timed. */
+void tree_tick(void);
+
+bool tree_has_merged(void);
 
 /* Paths have ids below this. */
 uint32_t tree_path_end(void);
