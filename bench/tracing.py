@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bench.support import jvm, machine
 from bench.support.report import Report
+from tools import jdks
 
 FOLDER = machine.scratch("tracing")
 RECORDING = FOLDER / "run.jfr"
@@ -45,6 +46,33 @@ def tiny_method(threads: int) -> None:
         report = Report("The same, where the peer has a threshold and no count", "async-profiler")
         report.ratio("--trace", added[f"trace={METHOD}"], peers, "ns")
         report.ratio("--trace with a threshold", added[f"trace={METHOD}:1ms"], peers, "ns")
+
+
+def endless_loop(version: int) -> None:
+    def speeds(*options: str) -> list[int]:
+        """Of a loop that has been running since before a recording began or ended."""
+        with subprocess.Popen(jvm.command(version, options, "Traced"), text=True,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+            def ask(command: str) -> str:
+                assert child.stdin and child.stdout
+                print(command, file=child.stdin, flush=True)
+                return next(line for line in child.stdout if line.startswith("done"))[5:]
+
+            def speed() -> int:
+                return max(int(ask("speed 200")) for _ in range(4))
+
+            ask("spinner")
+            before = speed()
+            if not options:
+                jvm.ijen("start", "--trace", "Traced$Spinner", "-f", RECORDING, child.pid)
+            jvm.ijen("stop", child.pid)
+            return [before, speed()]
+
+    bare, after_attach = speeds()
+    after_launch = speeds(agent("trace=Traced$Spinner"))[1]
+    report = Report(f"JDK {version}: an endless loop in a matched class, its time after stop")
+    report.figure("Attached to it", bare / after_attach, "x", 1.05)
+    report.figure("Traced from launch", bare / after_launch, "x", 1.05)
 
 
 def javac_sources() -> Path:
@@ -84,4 +112,6 @@ def whole_javac() -> None:
 if __name__ == "__main__":
     for count in sorted({1, len(os.sched_getaffinity(0))}):
         tiny_method(count)
+    for release in jdks.VERSIONS:
+        endless_loop(release)
     whole_javac()

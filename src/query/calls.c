@@ -86,6 +86,7 @@ static void take_own(struct reader *reader, struct event *event) {
         return;
     reader->calls->has_counts = true;
     add(&method->calls, number_in(event, "calls"));
+    add(&reader->calls->probes_ns, number_in(event, "probeTime"));
     if (text_is(event, "timing", "none"))
         return;
     method->is_estimated |= text_is(event, "timing", "estimated");
@@ -93,7 +94,6 @@ static void take_own(struct reader *reader, struct event *event) {
     add(&method->total_ns, number_in(event, "totalTime"));
     add(&method->self_ns, number_in(event, "selfTime"));
     add(&method->overhead_ns, number_in(event, "overhead"));
-    add(&reader->calls->probes_ns, number_in(event, "probeTime"));
     add_durations(method, event_text(event, "durations"));
     if (method->durations.count > 0 || method->lacks_durations) /* Else none has returned yet. */
         method->max_ns = fmax(method->max_ns, number_in(event, "maximum"));

@@ -41,7 +41,8 @@ static void add_node(struct table *table, const struct model *model, const struc
         struct calls calls =
             node < builder->calls.count ? builder->calls.items[node] : (struct calls){0};
         *cell++ = calls.count > 0 ? cell_number(calls.count) : cell_null();
-        *cell++ = calls.count > 0 ? cell_number(calls.weight / calls.count) : cell_null();
+        *cell++ = calls.count > 0 && calls.weight > 0 ? cell_number(calls.weight / calls.count)
+                                                      : cell_null();
     }
     *cell = view_frame_cell(table, model, frame);
 }

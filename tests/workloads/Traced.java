@@ -16,6 +16,7 @@ import java.util.function.Supplier;
  * of standard input, and answers each with "done" and its own figures.
  */
 public final class Traced {
+    static final List<Thread> LOOPS = new ArrayList<>();
     static volatile long sink;
 
     static native int codeSize(Method method);
@@ -235,7 +236,9 @@ public final class Traced {
 
     /** Returns once the loop has had time to be compiled. */
     static void startLoop(Runnable loop) throws Exception {
+        Spinner.running = true;
         Thread thread = new Thread(loop);
+        LOOPS.add(thread);
         thread.setDaemon(true);
         thread.start();
         while (ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId()) < 300_000_000)
@@ -293,9 +296,14 @@ public final class Traced {
                 return "";
             case "halt":
                 Spinner.running = false;
+                for (Thread loop : LOOPS) loop.join();
                 return "";
+            case "speed":
+                long before = Spinner.rounds;
+                Thread.sleep(number);
+                return Spinner.rounds - before;
             default:
-                return Spinner.rounds + " " + Server.rounds + " " + System.nanoTime();
+                return Server.rounds;
         }
     }
 

@@ -3,6 +3,7 @@ package ijen.hooks;
 import ijen.standin.Hidden;
 import ijen.standin.Inline;
 import ijen.standin.NoInline;
+import ijen.standin.NoInlineWhileOpen;
 import ijen.standin.Threads;
 import ijen.standin.Unsafe;
 
@@ -22,7 +23,7 @@ public final class Trace {
     private static final int TABLE = 8;
     private static final int TABLE_MASK = 12;
     private static final int CURRENT = 16;
-    private static final int CALLS = 24;
+    private static final int HOOKS = 24;
 
     private static final int ENTRY_BYTES = 16;
     private static final int LEFT = 8;
@@ -37,34 +38,46 @@ public final class Trace {
 
     private Trace() {}
 
-    @Inline
+    @NoInlineWhileOpen
     @Hidden
     public static void count(int method) {
         if (Gate.isOpen())
             tally(COUNTED, method);
     }
 
-    @Inline
+    @NoInlineWhileOpen
     @Hidden
     public static void stack(int method) {
         if (Gate.isOpen())
             tally(WITH_STACK, method);
     }
 
-    @Inline
+    @NoInlineWhileOpen
     @Hidden
     public static long enter(int method) {
-        return Gate.isOpen() ? push(method) : 0;
+        return Gate.isOpen() ? push(method, true) : 0;
+    }
+
+    /** For a method that has no exit hook: it is counted under its caller, and never timed. */
+    @NoInlineWhileOpen
+    @Hidden
+    public static void pass(int method) {
+        if (Gate.isOpen())
+            push(method, false);
+    }
+
+    @NoInlineWhileOpen
+    @Hidden
+    public static void exit(long token) {
+        if (!Gate.isOpen())
+            return;
+        if (token >> 48 == generation)
+            U.putInt(MEMORY + (token >> 24 & 0xffffff) + CURRENT, (int) token & 0xffffff);
+        else if (token < 0)
+            popSlowly(token, U.getLong(Threads.currentCarrierThread(), THREAD_ID));
     }
 
     @Inline
-    @Hidden
-    public static void exit(long token) {
-        if (Gate.isOpen())
-            pop(token);
-    }
-
-    @NoInline
     @Hidden
     private static void tally(int kind, int method) {
         long id = U.getLong(Threads.currentCarrierThread(), THREAD_ID);
@@ -74,38 +87,34 @@ public final class Trace {
     }
 
     /** A token holds the generation, the thread's slot and the node to go back to. */
-    @NoInline
+    @Inline
     @Hidden
-    private static long push(int method) {
+    private static long push(int method, boolean hasExit) {
         Thread carrier = Threads.currentCarrierThread();
         Thread thread = Thread.currentThread();
         long carrierId = U.getLong(carrier, THREAD_ID);
         long id = carrierId;
         long counting = (id & PLATFORM_SLOTS - 1) << SLOT_SHIFT;
         long own = counting;
+        boolean hasSlots = U.getLong(MEMORY + counting) == ~id;
         if (thread != carrier) {
             id = U.getLong(thread, THREAD_ID);
             own = PLATFORM_SLOTS + (id & VIRTUAL_SLOTS - 1) << SLOT_SHIFT;
+            hasSlots &= U.getLong(MEMORY + own) == ~id;
         }
-        if (U.getLong(MEMORY + counting) == ~carrierId && U.getLong(MEMORY + own) == ~id) {
+        if (hasSlots) {
             int parent = U.getInt(MEMORY + own + CURRENT);
             int node = take(MEMORY + counting, parent < PATHS ? parent : PATHS, method);
             if (node >= 0) {
+                U.putLong(
+                    MEMORY + own + HOOKS, U.getLong(MEMORY + own + HOOKS) + (hasExit ? 2 : 1));
+                if (!hasExit)
+                    return 0;
                 U.putInt(MEMORY + own + CURRENT, node);
-                U.putLong(MEMORY + own + CALLS, U.getLong(MEMORY + own + CALLS) + 1);
                 return (long) generation << 48 | own << 24 | parent;
             }
         }
-        return pushSlowly(method, carrierId, id);
-    }
-
-    @NoInline
-    @Hidden
-    private static void pop(long token) {
-        if (token >> 48 == generation)
-            U.putInt(MEMORY + (token >> 24 & 0xffffff) + CURRENT, (int) token & 0xffffff);
-        else if (token < 0)
-            popSlowly(token, U.getLong(Threads.currentCarrierThread(), THREAD_ID));
+        return pushSlowly(method, carrierId, id, hasExit);
     }
 
     /** Counts the call and returns its node, or -1 when the agent has to see it. */
@@ -129,7 +138,7 @@ public final class Trace {
     /** Traces an empty method this many times, for the agent to learn what the probes cost. */
     @NoInline
     private static void rehearse(int method, int calls) {
-        for (int i = 0; i < calls; i++) pop(push(method));
+        for (int i = 0; i < calls; i++) exit(enter(method));
     }
 
     private static long threadIdOffset() {
@@ -144,7 +153,9 @@ public final class Trace {
 
     @Hidden private static native void tallySlowly(int kind, int method, long carrierId);
 
-    @Hidden private static native long pushSlowly(int method, long carrierId, long threadId);
+    @Hidden
+    private static native long pushSlowly(
+        int method, long carrierId, long threadId, boolean hasExit);
 
     @Hidden private static native void popSlowly(long token, long carrierId);
 }

@@ -7,11 +7,11 @@
  * any method, the JDK's too. So it:
  *
  * <ul>
- *   <li>is marked {@code @Inline} and does nothing unless {@code Gate.isOpen()};
- *   <li>never throws: around any call of the application's or a library's code it catches
- * Throwable; <li>uses no lambda, and no class but the JDK's and these; <li>guards against its own
- * probe when it calls a method that may have one; <li>accepts at exit a token of 0 or null, and one
- * from an earlier recording.
+ *   <li>is marked {@code @Inline} or {@code @NoInlineWhileOpen}, and does nothing unless {@code
+ * Gate.isOpen()}; <li>never throws: around any call of the application's or a library's code it
+ * catches Throwable; <li>uses no lambda, and no class but the JDK's and these; <li>guards against
+ * its own probe when it calls a method that may have one; <li>accepts at exit a token of 0 or null,
+ * and one from an earlier recording.
  * </ul>
  */
 package ijen.hooks;

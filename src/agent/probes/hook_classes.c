@@ -14,6 +14,7 @@ extern const uint8_t HOOK_CLASSES[] __attribute__((visibility("hidden")));
 extern const uint8_t HOOK_CLASSES_END[] __attribute__((visibility("hidden")));
 
 #define SOURCE_PREFIX "ijen/hooks/"
+#define WHILE_OPEN "ijen/standin/NoInlineWhileOpen"
 enum { MAX_CLASSES = 128 };
 
 /* What the classes of java/ijen/standin are in each JDK. The first row that fits wins. */
@@ -21,6 +22,8 @@ static const struct {
     int since;
     struct renaming names;
 } STAND_INS[] = {
+    {9, {WHILE_OPEN, "jdk/internal/vm/annotation/DontInline"}},
+    {8, {WHILE_OPEN, "java/lang/invoke/DontInline"}},
     {8, {SOURCE_PREFIX, HOOK_CLASS_PREFIX}},
     {9, {"ijen/standin/Unsafe", "jdk/internal/misc/Unsafe"}},
     {8, {"ijen/standin/Unsafe", "sun/misc/Unsafe"}},
@@ -37,23 +40,30 @@ static const struct {
 
 static struct {
     struct bytes simple_name;
+    struct bytes bytes;
     jclass class;
 } defined[MAX_CLASSES];
 
-static jclass define(JNIEnv *jni, const struct class_file *file) {
+static bool adapt(const struct class_file *file, bool is_inlined, struct buffer *out) {
     jint version = 0;
     (*vm_jvmti())->GetVersionNumber(vm_jvmti(), &version);
     /* JVMTI has had the JDK's version since 9, and was 1.2 before. */
     int jdk = (int)max_u64((version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR, 8);
-    struct renaming renamings[COUNT_OF(STAND_INS)];
-    size_t count = 0;
+    struct renaming renamings[COUNT_OF(STAND_INS) + 1] = {
+        {WHILE_OPEN,
+         jdk > 8 ? "jdk/internal/vm/annotation/ForceInline" : "java/lang/invoke/ForceInline"}};
+    size_t count = is_inlined;
     for (size_t i = 0; i < COUNT_OF(STAND_INS); i++) {
         if (jdk >= STAND_INS[i].since)
             renamings[count++] = STAND_INS[i].names;
     }
+    return rewrite_names(file, renamings, count, out);
+}
+
+static jclass define(JNIEnv *jni, const struct class_file *file) {
     struct buffer bytes = {0};
     jclass local =
-        rewrite_names(file, renamings, count, &bytes)
+        adapt(file, false, &bytes)
             ? (*jni)->DefineClass(jni, NULL, NULL, (jbyte *)bytes.data, (jsize)bytes.size)
             : NULL;
     (*jni)->ExceptionClear(jni);
@@ -74,6 +84,7 @@ static bool define_missing(JNIEnv *jni) {
             size_t prefix = strlen(SOURCE_PREFIX);
             defined[i].simple_name =
                 (struct bytes){file.name.data + prefix, file.name.size - prefix};
+            defined[i].bytes = file.bytes;
             defined[i].class = define(jni, &file);
             progressed |= defined[i].class != NULL;
         }
@@ -92,4 +103,24 @@ jclass hook_class_find(const char *simple_name, struct error *err) {
     }
     error_set(err, ERR_SYSTEM, "the JVM refused the profiler's class %s", simple_name);
     return NULL;
+}
+
+void hook_classes_set_inlined(jvmtiEnv *jvmti, bool is_inlined) {
+    static bool was_inlined;
+    for (size_t i = 0; i < MAX_CLASSES && is_inlined != was_inlined; i++) {
+        struct bytes original = defined[i].bytes;
+        struct class_file file;
+        struct error ignored;
+        if (!defined[i].class ||
+            !memmem(original.data, original.size, WHILE_OPEN, strlen(WHILE_OPEN)) ||
+            !class_file_parse(original, &file, &ignored))
+            continue;
+        struct buffer bytes = {0};
+        if (adapt(&file, is_inlined, &bytes))
+            (*jvmti)->RedefineClasses(
+                jvmti, 1, &(jvmtiClassDefinition){defined[i].class, (jint)bytes.size, bytes.data});
+        buffer_free(&bytes);
+        class_file_free(&file);
+    }
+    was_inlined = is_inlined;
 }

@@ -16,4 +16,7 @@
  * each time. */
 MUST_CHECK jclass hook_class_find(const char *simple_name, struct error *err);
 
+/* Says what NoInlineWhileOpen is to mean from now on. */
+void hook_classes_set_inlined(jvmtiEnv *jvmti, bool is_inlined);
+
 #endif

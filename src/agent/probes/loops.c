@@ -14,7 +14,12 @@
 enum {
     ROUNDS = 24,
     QUIET_ROUNDS = 4, /* It ends early when this many have found no thread at work. */
-    ENOUGH_HITS = 2,
+    /* A thread must be seen in a loop twice, or in most rounds if that calls a method with a loop.
+     */
+    CLEAR_SIGN = 9,
+    WEAK_SIGN = 1,
+    ENOUGH_SIGNS = 2 * CLEAR_SIGN,
+    MAX_SUSPECTS = 256,
     MAX_THREADS_A_ROUND = 64,
     MAX_FRAMES = 128,
     MAX_HELPERS = 3, /* Methods without a loop above the one that has it. */
@@ -32,8 +37,11 @@ struct search {
     jvmtiExtensionFunction mounted_on;
     bool counted_loops_poll;
     size_t count;
-    jmethodID methods[LOOPS_MAX];
-    uint32_t hits[LOOPS_MAX];
+    struct suspect {
+        jthread thread;
+        jmethodID method;
+        uint32_t signs;
+    } suspects[MAX_SUSPECTS];
 };
 
 static void release(const struct search *search, const void *memory) {
@@ -174,17 +182,18 @@ static jint find_working_frame(const struct search *search, const jvmtiFrameInfo
     return -1;
 }
 
-static void count_hit(struct search *search, jmethodID method) {
+static void suspect(struct search *search, jthread thread, jmethodID method, uint32_t sign) {
     size_t at = 0;
-    while (at < search->count && search->methods[at] != method)
+    while (at < search->count &&
+           (search->suspects[at].method != method || search->suspects[at].thread != thread))
         at++;
-    if (at == search->count && at < LOOPS_MAX) {
+    if (at == search->count && at < MAX_SUSPECTS) {
         jclass kept;
         (*search->jvmti)->GetMethodDeclaringClass(search->jvmti, method, &kept);
-        search->methods[search->count++] = method;
+        search->suspects[search->count++] = (struct suspect){thread, method};
     }
-    if (at < LOOPS_MAX)
-        search->hits[at]++;
+    if (at < MAX_SUSPECTS)
+        search->suspects[at].signs += sign;
 }
 
 /* Returns whether the thread was at work. */
@@ -216,9 +225,10 @@ static bool watch(struct search *search, jthread carrier) {
         is_stranded =
             !is_in_loop(search, frames[i]) ||
             (poll == POLL_IN_HELPER && class_starts_with(search, frames[i].method, "java/"));
-    if (is_stranded &&
-        (search->counted_loops_poll || in_hook || !hands_work_on(search, frames[at])))
-        count_hit(search, frames[at].method);
+    if (is_stranded && (in_hook || !hands_work_on(search, frames[at])))
+        suspect(search, carrier, frames[at].method, CLEAR_SIGN);
+    else if (is_stranded && search->counted_loops_poll)
+        suspect(search, carrier, frames[at].method, WEAK_SIGN);
     return true;
 }
 
@@ -285,8 +295,11 @@ size_t loops_find(JNIEnv *jni, jvmtiEnv *jvmti, jmethodID methods[LOOPS_MAX]) {
     release(&search, threads);
     size_t found = 0;
     for (size_t i = 0; i < search.count; i++) {
-        if (search.hits[i] >= ENOUGH_HITS)
-            methods[found++] = search.methods[i];
+        size_t at = 0;
+        while (at < found && methods[at] != search.suspects[i].method)
+            at++;
+        if (at == found && found < LOOPS_MAX && search.suspects[i].signs >= ENOUGH_SIGNS)
+            methods[found++] = search.suspects[i].method;
     }
     return found;
 }

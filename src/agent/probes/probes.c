@@ -21,6 +21,7 @@ static struct {
     jclass gate;
     bool is_applied;
     bool has_news; /* Rows were added since. */
+    bool has_left_some;
     uint32_t discarded_methods;
 } probes;
 
@@ -37,8 +38,10 @@ static bool open_environment(struct error *err) {
     if (probes.jvmti)
         return true;
     jvmtiEnv *jvmti = vm_new_jvmti();
-    jvmtiCapabilities wanted = {
-        .can_retransform_classes = 1, .can_get_bytecodes = 1, .can_get_constant_pool = 1};
+    jvmtiCapabilities wanted = {.can_retransform_classes = 1,
+                                .can_redefine_classes = 1,
+                                .can_get_bytecodes = 1,
+                                .can_get_constant_pool = 1};
     if (!jvmti)
         return error_set(err, ERR_SYSTEM, "the JVM gives no further JVMTI environment");
     if ((*jvmti)->AddCapabilities(jvmti, &wanted) != JVMTI_ERROR_NONE) {
@@ -130,6 +133,7 @@ static void leave_alone(const struct batch *batch, jclass class, const char *why
     if (!name)
         return;
     transform_set_changed(name, true);
+    probes.has_left_some = true;
     if (!transform_has_rows() ||
         !transform_tell_refusal(batch->jni, probes.jvmti, class, name, why)) {
         for (char *slash = name; (slash = strchr(slash, '/'));)
@@ -247,6 +251,7 @@ struct probes_cost probes_apply(struct probes_listener listener) {
         return (struct probes_cost){0};
     probes.has_news = false;
     probes.is_applied = true;
+    hook_classes_set_inlined(probes.jvmti, false);
     listen_to_loading(true);
     struct probes_cost cost = run_batch(listener);
     precision_note_redefinition();
@@ -258,7 +263,9 @@ void probes_remove(struct probes_listener listener) {
     transform_forget_rows();
     if (probes.is_applied && vm_is_alive()) {
         listen_to_loading(false);
+        probes.has_left_some = false;
         run_batch(listener);
+        hook_classes_set_inlined(probes.jvmti, probes.has_left_some);
     }
     probes.is_applied = false;
 }

@@ -6,7 +6,13 @@
 
 #define LIMIT_NS (100 * NS_PER_MS)
 
-enum { QUICK_CALLS = 2000, TIMED_CALLS = 100, GOOD_ROUNDS = 50, CLOCK_ROUNDS = 8, CLOCK_READINGS = 32 };
+enum {
+    QUICK_CALLS = 2000,
+    TIMED_CALLS = 100,
+    GOOD_ROUNDS = 50,
+    CLOCK_ROUNDS = 8,
+    CLOCK_READINGS = 32
+};
 enum { MOST_QUICK_PS = 7000, MOST_INSIDE_NS = 40, MOST_TIMED_NS = 120 };
 
 static int64_t rehearse(JNIEnv *jni, jclass hooks, jint method, jint calls) {
@@ -27,7 +33,7 @@ static void lower(_Atomic int64_t *cost, int64_t measured) {
 /* On a busy machine the hooks may not be compiled for a while. What they cost until then would be
  * far too much to take off later, so the figures start from the most that compiled hooks take
  * beside reading the clock. */
-static void bound_by_clock(void) {
+void calibration_assume(void) {
     int64_t best_ns = INT64_MAX;
     for (int round = 0; round < CLOCK_ROUNDS; round++) {
         int64_t start_ns = clock_now_ns();
@@ -47,13 +53,13 @@ static int64_t measure(JNIEnv *jni, jclass hooks) {
     int64_t before_ns = timed->total_ns + timed->overhead_ns;
     int64_t quick_ps = rehearse(jni, hooks, METHOD_SELDOM_TIMED, QUICK_CALLS) * 1000 / QUICK_CALLS;
     lower(&probe_costs.quick_ps, quick_ps);
-    lower(&probe_costs.timed_ns, rehearse(jni, hooks, METHOD_ALWAYS_TIMED, TIMED_CALLS) / TIMED_CALLS);
+    lower(&probe_costs.timed_ns,
+          rehearse(jni, hooks, METHOD_ALWAYS_TIMED, TIMED_CALLS) / TIMED_CALLS);
     lower(&probe_costs.inside_ns, (timed->total_ns + timed->overhead_ns - before_ns) / TIMED_CALLS);
     return quick_ps;
 }
 
 void calibration_begin(JNIEnv *jni, jclass hooks) {
-    bound_by_clock();
     int64_t deadline_ns = clock_now_ns() + LIMIT_NS;
     for (int good = 0; good < GOOD_ROUNDS && clock_now_ns() < deadline_ns;)
         good += measure(jni, hooks) < MOST_QUICK_PS;

@@ -6,6 +6,9 @@
 
 #include <jvmti.h>
 
+/* Sets first figures, without the hooks. The rest needs the Gate to be open. */
+void calibration_assume(void);
+
 /* Goes on until the hooks are compiled, a tenth of a second at most. */
 void calibration_begin(JNIEnv *jni, jclass hooks);
 

@@ -5,11 +5,12 @@
 #include "agent/sources/trace/patterns.h"
 #include "agent/sources/trace/summary.h"
 #include "agent/sources/trace/timing.h"
+#include "classfile/bytecode.h"
 
 #include <pthread.h>
 #include <stdio.h>
 
-enum { NAMED_IN_A_WARNING = 3 };
+enum { NAMED_IN_A_WARNING = 3, MANY_METHODS = 500 };
 
 static struct {
     pthread_mutex_t lock;
@@ -17,11 +18,15 @@ static struct {
     struct matcher matchers[TRACE_MAX_PATTERNS];
     const struct trace_pattern *automatic;
     bool lacked_ids;
+    bool is_exact;
+    uint32_t timed_methods;
 } rows = {PTHREAD_MUTEX_INITIALIZER};
 
 void rows_prepare(const struct trace_plan *plan) {
     rows.count = 0;
     rows.lacked_ids = false;
+    rows.is_exact = plan->is_exact;
+    rows.timed_methods = 0;
     rows.automatic = trace_plan_auto(plan);
     for (size_t i = 0; i < plan->count; i++) {
         if (!trace_pattern_is_auto(&plan->patterns[i]))
@@ -55,10 +60,12 @@ static bool wants_class(const char *name) {
 struct wishes {
     bool kinds[TRACE_KIND_COUNT];
     int64_t threshold_ns;
+    bool is_by_name; /* Some pattern has no `*`. */
 };
 
 static void add_wish(struct wishes *wishes, const struct trace_pattern *pattern) {
     wishes->kinds[pattern->kind] = true;
+    wishes->is_by_name |= !strchr(pattern->text, '*');
     /* As unsigned numbers, having none is the highest. */
     wishes->threshold_ns =
         (int64_t)min_u64((uint64_t)wishes->threshold_ns, (uint64_t)pattern->threshold_ns);
@@ -94,6 +101,16 @@ static bool choose_timed(struct probe_target target, struct method_hooks *hooks)
     struct wishes wishes = wishes_for(target);
     if (!wishes.kinds[TRACE_TIME] || !give_id(target, hooks))
         return false;
+    /* Getters and their like make half the calls of a large program, and take less time than can
+     * be measured. With one hook in place of three they stay cheap to compile and to inline. */
+    if (rows.timed_methods >= MANY_METHODS && !rows.is_exact && !wishes.is_by_name &&
+        !traced_methods[hooks->id].wants_times &&
+        bytecode_is_brief(class_method_bytecode(target.method))) {
+        hooks->entry = (struct hook_call){"pass", "(I)V", {HOOK_ID}};
+        hooks->exit.name = NULL;
+        return true;
+    }
+    rows.timed_methods += !traced_methods[hooks->id].wants_times;
     traced_methods[hooks->id].wants_times = true;
     traced_methods[hooks->id].threshold_ns = wishes.threshold_ns;
     return true;

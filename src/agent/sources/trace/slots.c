@@ -31,7 +31,7 @@ struct memory {
 };
 
 _Static_assert(sizeof(struct slot) == 128 && sizeof(struct entry) == 16 &&
-                   offsetof(struct slot, current) == 16 && offsetof(struct slot, quick_calls) == 24,
+                   offsetof(struct slot, current) == 16 && offsetof(struct slot, quick_hooks) == 24,
                "Trace.java knows this layout");
 _Static_assert(offsetof(struct memory, tables) < 1 << 24, "a token holds a slot's offset");
 
@@ -182,10 +182,10 @@ struct slot *slots_find_platform(int64_t java_id, bool claims) {
     return slot;
 }
 
-struct slot *slots_find_virtual(int64_t java_id, bool *is_new) {
+struct slot *slots_find_virtual(int64_t java_id, bool claims, bool *is_new) {
     if (!slots.has_virtual)
         slots.has_virtual = true;
-    return find(slots.memory->slots + PLATFORM_SLOTS, VIRTUAL_SLOTS, java_id, true, is_new);
+    return find(slots.memory->slots + PLATFORM_SLOTS, VIRTUAL_SLOTS, java_id, claims, is_new);
 }
 
 void slots_release(struct slot *slot) {
@@ -207,7 +207,8 @@ void slots_release(struct slot *slot) {
 
 /* The methods of a class have ids in a row, and so share cache lines and pages. */
 static struct entry *pair_for(const struct slot *slot, uint64_t key) {
-    uint32_t pair = ((uint32_t)(key >> ID_BITS) * 0x9e3779b1U >> 17) + (uint32_t)key % (1 << ID_BITS);
+    uint32_t pair =
+        ((uint32_t)(key >> ID_BITS) * 0x9e3779b1U >> 17) + (uint32_t)key % (1 << ID_BITS);
     return entries_at(slot->table + (pair * 2 * (uint32_t)sizeof(struct entry) & slot->table_mask));
 }
 

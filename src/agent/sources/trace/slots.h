@@ -20,9 +20,9 @@ struct slot {
     _Alignas(128) _Atomic int64_t key; /* The thread's Java id, inverted; 0 when it is free. */
     uint32_t table;                    /* An offset in the memory. */
     uint32_t table_mask;               /* Chooses the offset of a pair of entries. */
-    volatile uint32_t current;                  /* The node of the call that the thread is in. */
+    volatile uint32_t current;         /* The node of the call that the thread is in. */
     uint32_t top;                      /* Its innermost timed call, or 0. */
-    _Atomic int64_t quick_calls;       /* Traced calls that the agent did not see. */
+    _Atomic int64_t quick_hooks;       /* Entries and exits that the agent did not see. */
 
     _Atomic int64_t other_cost_ns; /* What all other calls' probes took. */
     int tid;
@@ -45,7 +45,7 @@ uintptr_t slots_memory(void);
 struct slot *slots_find_platform(int64_t java_id, bool claims);
 
 /* *is_new says whether it was claimed now. */
-struct slot *slots_find_virtual(int64_t java_id, bool *is_new);
+struct slot *slots_find_virtual(int64_t java_id, bool claims, bool *is_new);
 
 /* By its own thread. */
 void slots_release(struct slot *slot);

@@ -243,7 +243,9 @@ static int64_t merged_self_ns(uint32_t id) {
     if (node->merged_calls == 0 || !summary.watches || slots_have_virtual_threads())
         return most(now->merged_total_ns - now->merged_children_ns, 0);
     /* A call's probes are seen about half in it, and half in its caller. */
-    return most(tree_methods[id].seen_ns - (node->calls + node->merged_calls) * probe_costs.quick_ps / 2000, 0);
+    return most(tree_methods[id].seen_ns -
+                    (node->calls + node->merged_calls) * probe_costs.quick_ps / 2000,
+                0);
 }
 
 static void write_method(struct sink *sink, uint32_t id) {
@@ -252,16 +254,17 @@ static void write_method(struct sink *sink, uint32_t id) {
     struct method_totals *totals = &tree_methods[id];
     struct method_written *written = &summary.memory->methods_written[id];
     int64_t nested_ns = tree_nodes[TREE_MAX_PATHS + id].nested_ns;
-    int64_t total_ns = (int64_t)min_u64((uint64_t)most(now->total_ns + now->merged_total_ns - nested_ns, 0),
-                                        (uint64_t)summary.memory->paths[TREE_ROOT].total_ns);
+    int64_t total_ns =
+        (int64_t)min_u64((uint64_t)most(now->total_ns + now->merged_total_ns - nested_ns, 0),
+                         (uint64_t)summary.memory->paths[TREE_ROOT].total_ns);
     int64_t self_ns = now->self_ns + merged_self_ns(id);
     struct written sums = {most(now->calls, most(totals->counted[0], totals->counted[1])),
-                           most(total_ns, self_ns), self_ns,
-                           now->overhead_ns};
+                           most(total_ns, self_ns), self_ns, now->overhead_ns};
     if (!take_gain(&sums, &written->sums))
         return;
     int64_t probes_ns = totals->timed * probe_costs.timed_ns +
-                        most(now->calls - totals->timed, 0) * probe_costs.quick_ps / 1000;
+                        most(now->calls - totals->timed, 0) * probe_costs.quick_ps /
+                            (method->wants_times ? 1000 : 2000);
     summary.label.size = summary.durations.size = 0;
     for (const char *at = method->owner; *at; at++)
         buffer_append_byte(&summary.label, *at == '/' ? '.' : (uint8_t)*at);

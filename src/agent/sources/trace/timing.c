@@ -30,7 +30,7 @@ struct frame {
     bool frees_slot;
     struct slot *slot; /* Its thread's, or NULL. */
     int64_t start_ns, wall_start_ns;
-    int64_t quick_calls, other_cost_ns; /* The slot's, at the start. */
+    int64_t quick_hooks, other_cost_ns; /* The slot's, at the start. */
 };
 
 /* Holds the rate of one kind of event. */
@@ -170,7 +170,7 @@ static jlong push(uint32_t method, int64_t carrier_id, int64_t thread_id) {
     struct slot *carrier = slots_find_platform(carrier_id, true);
     bool is_virtual = thread_id != carrier_id;
     bool frees_slot = false;
-    struct slot *own = is_virtual ? slots_find_virtual(thread_id, &frees_slot) : carrier;
+    struct slot *own = is_virtual ? slots_find_virtual(thread_id, true, &frees_slot) : carrier;
     uint32_t parent = own && own->current < TREE_MAX_NODES ? own->current : TREE_ROOT;
     if (!own && thread_id > 0)
         timing.lacked_slots = true;
@@ -206,7 +206,7 @@ static jlong push(uint32_t method, int64_t carrier_id, int64_t thread_id) {
     frame->slot = own;
     if (own) {
         frame->below = own->top;
-        frame->quick_calls = own->quick_calls;
+        frame->quick_hooks = own->quick_hooks;
         frame->other_cost_ns = own->other_cost_ns;
         own->top = index;
         own->current = turn.node;
@@ -219,13 +219,26 @@ static jlong push(uint32_t method, int64_t carrier_id, int64_t thread_id) {
                    (uint64_t)(serial & 0xffffff) << 24 | index);
 }
 
+static void pass(uint32_t method, int64_t carrier_id, int64_t thread_id) {
+    struct slot *carrier = slots_find_platform(carrier_id, true);
+    bool is_new;
+    struct slot *own =
+        thread_id != carrier_id ? slots_find_virtual(thread_id, false, &is_new) : carrier;
+    slots_take_turn(carrier, own && own->current < TREE_MAX_NODES ? own->current : TREE_ROOT,
+                    method, COUNT_STRIDE);
+}
+
 static jlong JNICALL push_slowly(JNIEnv *jni, jclass class, jint method, jlong carrier_id,
-                                 jlong thread_id) {
+                                 jlong thread_id, jboolean has_exit) {
     (void)jni, (void)class;
     struct gate_door *door = enter_gate();
     if (!door)
         return 0;
-    jlong token = push((uint32_t)method, carrier_id, thread_id);
+    jlong token = 0;
+    if (has_exit)
+        token = push((uint32_t)method, carrier_id, thread_id);
+    else
+        pass((uint32_t)method, carrier_id, thread_id);
     gate_leave(door);
     return token;
 }
@@ -235,7 +248,7 @@ static int64_t overhead_within(const struct frame *frame) {
     if (!slot)
         return probe_costs.inside_ns;
     return probe_costs.inside_ns + slot->other_cost_ns - frame->other_cost_ns +
-           (slot->quick_calls - frame->quick_calls) * probe_costs.quick_ps / 1000;
+           (slot->quick_hooks - frame->quick_hooks) * probe_costs.quick_ps / 2000;
 }
 
 static bool is_nested(const struct frame *frame, int64_t duration_ns) {
@@ -321,7 +334,7 @@ static jlong JNICALL memory(JNIEnv *jni, jclass class) {
 const JNINativeMethod TIMING_NATIVES[4] = {
     {"memory", "()J", (void *)memory},
     {"tallySlowly", "(IIJ)V", (void *)tally_slowly},
-    {"pushSlowly", "(IJJ)J", (void *)push_slowly},
+    {"pushSlowly", "(IJJZ)J", (void *)push_slowly},
     {"popSlowly", "(JJ)V", (void *)pop_slowly},
 };
 

@@ -77,7 +77,7 @@ static bool begin(const struct source_run *run, struct error *err) {
     timing_begin(vm_jni(), trace.hooks);
     if (!trace.has_times)
         return true;
-    calibration_begin(vm_jni(), trace.hooks);
+    calibration_assume();
     trace.watcher = (struct worker){"ijen-trace", .step = summary_watch};
     return worker_start(&trace.watcher, err);
 }
@@ -87,6 +87,8 @@ static void notify(const char *text) {
 }
 
 static void after_probes(void) {
+    if (trace.has_times)
+        calibration_begin(vm_jni(), trace.hooks);
     if (!vm_is_starting())
         rows_review(false, notify);
 }

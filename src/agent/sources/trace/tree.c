@@ -131,8 +131,9 @@ uint32_t tree_stride(uint32_t node) {
         level_ns == 0 || known->total_ns - known->nested_ns >= known->calls * LONG_NS)
         return 1;
     /* While timing is cheap, it also follows a method that has turned slow, or is so at times. */
-    if (doublings == 0 && (level_ns >= LONG_NS ||
-                           (totals->outliers > 0 && totals->timed_ns >= totals->timed * LONG_NS / 2)))
+    if (doublings == 0 &&
+        (level_ns >= LONG_NS ||
+         (totals->outliers > 0 && totals->timed_ns >= totals->timed * LONG_NS / 2)))
         return 1;
     uint64_t stride = min_u64(((uint64_t)SPACING_NS << doublings) / level_ns,
                               ((uint64_t)totals->stood_for << doublings / 2) / CALLS_A_STRIDE);
@@ -252,10 +253,11 @@ void tree_time(struct timed_call call) {
 
 void tree_assume(uint32_t parent, uint32_t node, int64_t calls) {
     int64_t ns = tree_nodes[node].last_ns;
-    if (calls == 0 || parent >= TREE_WITH_STACK)
+    if (calls == 0 || ns == 0 || parent >= TREE_WITH_STACK)
         return;
     /* These calls were let go untimed when the level was lower. */
-    ns = (int64_t)min_u64((uint64_t)ns, ((uint64_t)SPACING_NS << tree.doublings) * 2 / (uint64_t)calls);
+    ns = (int64_t)min_u64((uint64_t)ns,
+                          ((uint64_t)SPACING_NS << tree.doublings) * 2 / (uint64_t)calls);
     ns = ns < LONG_NS ? ns : LONG_NS;
     add_time(parent, node, calls * ns);
     add_duration(&tree_methods[node_method(node)], (uint64_t)ns, calls);

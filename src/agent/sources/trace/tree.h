@@ -28,7 +28,8 @@ struct node {
     _Atomic int64_t calls;
     _Atomic int64_t total_ns;
     _Atomic int64_t overhead_ns;
-    _Atomic int64_t merged_calls; /* Those that it made of merged nodes; for one of them, an estimate. */
+    _Atomic int64_t
+        merged_calls; /* Those that it made of merged nodes; for one of them, an estimate. */
     _Atomic int64_t merged_ns;
     _Atomic int64_t nested_ns; /* The part of a merged node's total that lay in its own calls. */
     _Atomic uint16_t level_ns; /* How long its calls take lately, at most; 0 before the first. */
@@ -47,7 +48,7 @@ struct method_totals {
     _Atomic int64_t short_timed;
     _Atomic int64_t timed_ns;
     _Atomic int64_t outliers;
-    _Atomic int64_t max_ns; /* Since it was last taken. */
+    _Atomic int64_t max_ns;  /* Since it was last taken. */
     _Atomic int64_t seen_ns; /* The time for which threads were seen in its merged node. */
     _Atomic uint32_t durations;
     atomic_bool lacks_durations;
