@@ -52,14 +52,15 @@ def endless_loop(version: int) -> None:
     def speeds(*options: str) -> list[int]:
         """Of a loop that has been running since before a recording began or ended."""
         with subprocess.Popen(jvm.command(version, options, "Traced"), text=True,
-                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as child:
             def ask(command: str) -> str:
                 assert child.stdin and child.stdout
                 print(command, file=child.stdin, flush=True)
                 return next(line for line in child.stdout if line.startswith("done"))[5:]
 
             def speed() -> int:
-                return max(int(ask("speed 200")) for _ in range(4))
+                return max(int(ask("speed")) for _ in range(4))
 
             ask("spinner")
             before = speed()

@@ -153,6 +153,17 @@ public final class Traced {
         }
     }
 
+    /** The same with no way out, which the C2 of JDK 8 and 11 cannot compile. */
+    static final class Forever implements Runnable {
+        @Override
+        public void run() {
+            for (long value = 0;; Spinner.rounds++) {
+                for (int i = 0; i < 10_000; i++) value = Spinner.step(value) ^ i;
+                sink = value;
+            }
+        }
+    }
+
     /** Its loop hands the work on. */
     static final class Server implements Runnable {
         static volatile long rounds;
@@ -245,6 +256,16 @@ public final class Traced {
             Thread.sleep(10);
     }
 
+    /** Rounds in a second of the loop's own CPU time. */
+    static long speed(Thread loop) throws Exception {
+        long rounds = Spinner.rounds;
+        long start = ManagementFactory.getThreadMXBean().getThreadCpuTime(loop.getId());
+        long used = 0;
+        for (; used < 100_000_000; Thread.sleep(10))
+            used = ManagementFactory.getThreadMXBean().getThreadCpuTime(loop.getId()) - start;
+        return (Spinner.rounds - rounds) * 1_000_000_000 / used;
+    }
+
     static Object obey(String[] words) throws Exception {
         int number = words.length > 1 && words[1].matches("\\d+") ? Integer.parseInt(words[1]) : 0;
         switch (words[0]) {
@@ -299,9 +320,10 @@ public final class Traced {
                 for (Thread loop : LOOPS) loop.join();
                 return "";
             case "speed":
-                long before = Spinner.rounds;
-                Thread.sleep(number);
-                return Spinner.rounds - before;
+                return speed(LOOPS.get(LOOPS.size() - 1));
+            case "forever":
+                startLoop(new Forever());
+                return "";
             default:
                 return Server.rounds;
         }

@@ -118,6 +118,10 @@ bool probes_add(const struct probe_set *set, struct error *err) {
     return added;
 }
 
+void probes_revisit(void) {
+    probes.has_news = true;
+}
+
 static void listen_to_loading(bool enabled) {
     (*probes.jvmti)
         ->SetEventNotificationMode(probes.jvmti, enabled ? JVMTI_ENABLE : JVMTI_DISABLE,

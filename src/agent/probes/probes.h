@@ -96,6 +96,9 @@ MUST_CHECK jclass probes_hook_class(const struct probe_set *set, struct error *e
  * classes would harm this JVM. */
 MUST_CHECK bool probes_add(const struct probe_set *set, struct error *err);
 
+/* Has the next probes_apply look at the loaded classes again, as a row now wants more of them. */
+void probes_revisit(void);
+
 /* Fails when changing any class would harm this JVM. For others that do. */
 MUST_CHECK bool probes_check_harmless(struct error *err);
 

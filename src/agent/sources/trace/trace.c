@@ -103,18 +103,13 @@ static void warn(const char *text) {
     quality_note(trace.run->quality, "warning", "%s", text);
 }
 
-static void on_probe_warning(void *context, const char *text) {
-    (void)context;
-    warn(text);
-}
-
 static void trace_hot_methods(void) {
     size_t chosen = hot_choose();
     if (chosen == 0)
         return;
     trace.awaits_choice = false;
     quality_level(trace.run->quality, "trace_auto_methods", (int64_t)chosen);
-    probes_apply((struct probes_listener){NULL, on_probe_warning});
+    probes_revisit();
     quality_level(trace.run->quality, "trace_auto_began_ns", clock_now_ns() - trace.start_ns);
 }
 
