@@ -215,8 +215,7 @@ public class Io {
         long start = System.nanoTime();
         Random random = new Random();
         try (OutputStream out = new FileOutputStream("/dev/null")) {
-            for (int i = 0; i < 1_000_000; i++)
-                branch(out, random.nextInt(1 << 20), 16);
+            for (int i = 0; i < 1_000_000; i++) branch(out, random.nextInt(1 << 20), 16);
         }
         note("storm", "write", "/dev/null", 1_000_000, 1_000_000, start);
     }
@@ -247,9 +246,9 @@ public class Io {
                 everything();
                 break;
             case "storm":
-            storm();
-            break;
-        case "crowd":
+                storm();
+                break;
+            case "crowd":
                 clients();
                 manyFiles();
                 break;

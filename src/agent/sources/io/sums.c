@@ -18,6 +18,8 @@ enum {
     /* A new stack with less than either is not worth an overdraft. */
     NOTABLE_OPS = 8,
     NOTABLE_NS = 1000000,
+    MAX_BLENDS = 128,
+    BLENDS_OF_A_KIND = 16,
 };
 
 struct group {
@@ -36,6 +38,9 @@ static struct held {
     struct map by_key;                    /* To an index, plus 1. */
     size_t count;
     struct group groups[MAX_GROUPS]; /* The oldest first. */
+    size_t blend_count;
+    int64_t blends_due_ns;
+    struct group blends[MAX_BLENDS]; /* Sums over stacks. */
 } * held;
 
 static bool starts_with(struct bytes text, const char *prefix) {
@@ -90,8 +95,12 @@ static int64_t least_credit(const struct io_origin *origin, const struct io_sums
     return cannot_wait ? -BURST_BYTES : 0;
 }
 
+static bool is_affordable(const struct io_origin *origin, const struct io_sums *sums) {
+    return held->credit > least_credit(origin, sums, true);
+}
+
 static void write_event(struct sink *sink, const struct event_type *type,
-                        const struct io_origin *origin, const struct io_sums *sums) {
+                        const struct io_origin *origin, const struct io_sums *sums, bool is_exact) {
     char room[TARGET_NAME_BYTES];
     struct io_payload payload = {.ops = sums->ops, .bytes = sums->bytes, .time_ns = sums->time_ns};
     io_describe(origin->target, origin->op, &payload, room);
@@ -102,20 +111,69 @@ static void write_event(struct sink *sink, const struct event_type *type,
                              origin->thread,
                              origin->context,
                              .virtual_thread = origin->virtual_thread,
-                             .is_exact = held->credit > least_credit(origin, sums, true)};
-    if (event.is_exact && is_new(origin->stack)) {
+                             .is_exact = is_exact};
+    if (is_exact && is_new(origin->stack)) {
         const struct stack_view *view = &origin->stack->view;
         held->written_stacks[view->hash % STACK_MARKS] = (uint16_t)(view->hash >> 48);
         held->credit -= (int64_t)view->count * FRAME_BYTES;
     }
-    held->credit -= event.is_exact ? EVENT_BYTES : 0;
+    held->credit -= is_exact ? EVENT_BYTES : 0;
+    held->credit = held->credit > -BURST_BYTES ? held->credit : -BURST_BYTES;
     sink_write(sink, &event, origin->stack);
+}
+
+static struct group new_group(uint64_t key, const struct io_origin *origin,
+                              const struct io_sums *sums) {
+    kept_stack_retain(origin->stack);
+    return (struct group){key, *origin, *sums};
+}
+
+/* Of all the origins that a group has had, one stands for it, drawn by their time. */
+static void join(struct group *group, const struct io_origin *origin, const struct io_sums *sums) {
+    io_sums_add(&group->sums, sums);
+    if (hash_mix(++held->draws, group->key) % (uint64_t)(group->sums.time_ns + 1) >=
+        (uint64_t)sums->time_ns)
+        return;
+    kept_stack_retain(origin->stack);
+    kept_stack_release(group->origin.stack);
+    group->origin = *origin;
+}
+
+/* Adds it to one of a few sums for calls of about its size and time. False when there is no room.
+ */
+static bool blend(const struct io_origin *origin, const struct io_sums *sums) {
+    int64_t ops = sums->ops > 0 ? sums->ops : 1;
+    uint64_t kind =
+        io_likeness(origin->target, origin->op, sums->ops, sums->bytes / ops, sums->time_ns / ops);
+    size_t alike = 0;
+    struct group *lightest = NULL;
+    for (struct group *group = held->blends; group < held->blends + held->blend_count; group++) {
+        if (group->key != kind)
+            continue;
+        alike++;
+        lightest = lightest && lightest->sums.time_ns <= group->sums.time_ns ? lightest : group;
+    }
+    /* The later half of the room is for kinds that have none yet. */
+    if (alike < BLENDS_OF_A_KIND && held->blend_count < (alike ? MAX_BLENDS / 2 : MAX_BLENDS))
+        held->blends[held->blend_count++] = new_group(kind, origin, sums);
+    else if (lightest)
+        join(lightest, origin, sums);
+    else
+        return false;
+    return true;
+}
+
+static void write_sum(struct sink *sink, const struct io_origin *origin,
+                      const struct io_sums *sums) {
+    bool is_exact = is_affordable(origin, sums);
+    if (is_exact || !blend(origin, sums))
+        write_event(sink, &IO_SUMMARY, origin, sums, is_exact);
 }
 
 void sums_write_single(struct sink *sink, const struct io_origin *origin,
                        const struct io_sums *sums) {
-    if (origin->target && held->credit > least_credit(origin, sums, true))
-        write_event(sink, &IO_OPERATION, origin, sums);
+    if (origin->target && is_affordable(origin, sums))
+        write_event(sink, &IO_OPERATION, origin, sums, true);
     else
         sums_add(sink, origin, sums);
 }
@@ -131,18 +189,23 @@ void sums_add(struct sink *sink, const struct io_origin *origin, const struct io
     uint32_t found = map_get(&held->by_key, key);
     if (!found && (held->count >= MAX_GROUPS_BY_THREAD || held->credit < BURST_BYTES / 4))
         found = map_get(&held->by_key, key = shared);
-    if (found) {
-        struct group *group = &held->groups[found - 1];
-        io_sums_add(&group->sums, sums);
-        if (hash_mix(++held->draws, key) % (uint64_t)(group->sums.time_ns + 1) <
-            (uint64_t)sums->time_ns)
-            group->origin = *origin;
-    } else if (held->count < MAX_GROUPS && map_put(&held->by_key, key, (uint32_t)held->count + 1)) {
-        held->groups[held->count++] = (struct group){key, *origin, *sums};
-        kept_stack_retain(origin->stack);
-    } else {
-        write_event(sink, &IO_SUMMARY, origin, sums);
+    if (found)
+        join(&held->groups[found - 1], origin, sums);
+    else if (held->count < MAX_GROUPS && map_put(&held->by_key, key, (uint32_t)held->count + 1))
+        held->groups[held->count++] = new_group(key, origin, sums);
+    else
+        write_sum(sink, origin, sums);
+}
+
+static void flush_blends(struct sink *sink, bool is_due) {
+    for (struct group *group = held->blends; group < held->blends + held->blend_count; group++) {
+        if (is_due) {
+            write_event(sink, &IO_SUMMARY, &group->origin, &group->sums, true);
+            kept_stack_release(group->origin.stack);
+        }
+        sums_forget_ended_thread(&group->origin);
     }
+    held->blend_count = is_due ? 0 : held->blend_count;
 }
 
 static void earn(int64_t now_ns) {
@@ -168,11 +231,14 @@ void sums_flush(struct sink *sink, enum flush_kind kind) {
             sums_forget_ended_thread(&group.origin);
             held->groups[kept++] = group;
         } else {
-            write_event(sink, &IO_SUMMARY, &group.origin, &group.sums);
+            write_sum(sink, &group.origin, &group.sums);
             kept_stack_release(group.origin.stack);
         }
     }
     held->count = kept;
+    bool is_due = kind != FLUSH_REGULAR || now_ns >= held->blends_due_ns;
+    flush_blends(sink, is_due);
+    held->blends_due_ns = is_due ? now_ns + MAX_HOLD_NS : held->blends_due_ns;
 }
 
 bool sums_create(const struct source_run *run, struct error *err) {

@@ -2,7 +2,8 @@
  *
  * Thinning by weight would lose the count of calls that are many but quick, or rare. So the file is
  * kept small by summing more: first over threads, of which one, drawn by its time, stands for all;
- * then over as much as ten seconds. Only what still does not fit is thinned.
+ * then over as much as ten seconds; then over stacks, in the same way as over threads. Only what
+ * still does not fit is thinned.
  *
  * The recorder's thread only, but for creating and destroying. */
 #ifndef IJEN_AGENT_SOURCES_IO_SUMS_H
@@ -23,6 +24,18 @@ SIGNAL_SAFE static inline void io_sums_add(struct io_sums *to, const struct io_s
     to->ops += more->ops;
     to->bytes += more->bytes;
     to->time_ns += more->time_ns;
+}
+
+/* Rises by one with each factor of 8. */
+SIGNAL_SAFE static inline uint64_t io_magnitude(int64_t value) {
+    return (uint64_t)(63 - __builtin_clzll((uint64_t)value | 1)) / 3;
+}
+
+/* The same for calls that may stand for each other. */
+SIGNAL_SAFE static inline uint64_t io_likeness(uint32_t target, enum io_op op, int64_t ops,
+                                               int64_t bytes, int64_t time_ns) {
+    return (uint64_t)target << 32 | (uint64_t)op << 24 | io_magnitude(bytes) << 16 |
+           io_magnitude(time_ns / 512) << 8 | (ops > 0);
 }
 
 struct io_origin {

@@ -17,9 +17,12 @@ enum {
     SLOW_CALL = -2,
     THREAD_STRIPES = 8, /* Busy threads seldom share a cell, and many do not need one each. */
     LOCK_TRIES = 200,
-    /* In one period between flushes: beyond so many walks, each step halves a call's chance. */
-    FREE_WALKS = 1536,
-    WALKS_PER_STEP = 128,
+    /* In one period between flushes: beyond so many calls that were taken without a cell, each
+     * step halves the chance of the next. A long call's chance is better, up to a point. */
+    FREE_ADMISSIONS = 1024,
+    ADMISSIONS_PER_STEP = 192,
+    MAX_ADVANTAGE = 16,
+    FEW_CELLS = 512, /* Then each has a walk in each period. */
     CHEAP_CALL_NS = 8000,
     WALK_GAP_NS = 2500000, /* Between the walks for cells in a flood, of all of them together. */
     EAGER_WALKS = 256,     /* Until there are so many, a new cell's calls are walked more often. */
@@ -60,6 +63,7 @@ static struct tally {
     int64_t threshold_ns;
     bool is_filtered;
     _Alignas(64) _Atomic uint32_t walks;
+    _Atomic uint32_t admissions;
     _Atomic uint32_t cells_used;
     _Atomic int32_t slow_calls;
     _Atomic uint64_t estimated;
@@ -111,17 +115,12 @@ static uint64_t place_of_call(const struct thread_record *thread) {
     return hash_mix(print, depth << 16 ^ stripe);
 }
 
-/* Rises by one with each factor of 8. */
-static uint64_t magnitude(int64_t value) {
-    return (uint64_t)(63 - __builtin_clzll((uint64_t)value | 1)) / 3;
-}
-
 static int steps_beyond(int64_t used, int64_t free, int64_t per_step) {
     return used < free ? 0 : (int)min_u64((uint64_t)((used - free) / per_step + 1), MAX_STEPS);
 }
 
 static int64_t thinning(void) {
-    return INT64_C(1) << steps_beyond(tally->walks, FREE_WALKS, WALKS_PER_STEP);
+    return INT64_C(1) << steps_beyond(tally->admissions, FREE_ADMISSIONS, ADMISSIONS_PER_STEP);
 }
 
 static bool is_slow(int64_t time_ns) {
@@ -137,15 +136,15 @@ static bool is_slow(int64_t time_ns) {
 
 /* A call that has no cell. False leaves it out. */
 static bool admit(struct io_sums *sums, uint64_t random) {
-    int64_t factor = thinning() / (sums->time_ns / CHEAP_CALL_NS + 1);
-    if (factor <= 1)
-        return true;
+    uint64_t advantage = min_u64((uint64_t)sums->time_ns / CHEAP_CALL_NS + 1, MAX_ADVANTAGE);
+    int64_t factor = (int64_t)max_u64((uint64_t)thinning() / advantage, 1);
     if (random % (uint64_t)factor != 0)
         return false;
+    tally->admissions++;
     sums->ops *= factor;
     sums->bytes *= factor;
     sums->time_ns *= factor;
-    tally->estimated += (uint64_t)factor;
+    tally->estimated += factor > 1 ? (uint64_t)factor : 0;
     return true;
 }
 
@@ -164,7 +163,7 @@ static void plan_next_walk(struct cell *cell, int64_t now_ns, uint64_t random) {
 /* True when the call is to be walked. */
 static bool count(struct note *note, int64_t now_ns) {
     uint64_t key = (uint64_t)note->key;
-    uint64_t random = hash_mix(key, (uint64_t)now_ns);
+    uint64_t random = hash_mix(0, hash_mix(key, (uint64_t)now_ns));
     struct cell *cell = take_cell(key, key);
     if (!cell) {
         if (!admit(&note->sums, random))
@@ -202,8 +201,7 @@ void tally_add(const struct io_call *call, int64_t ops, int64_t bytes) {
     int64_t now_ns = clock_now_ns();
     int64_t time_ns = now_ns - call->start_ns;
     request_charge(SUM_IO_NS, time_ns);
-    uint64_t likeness = (uint64_t)call->descriptor.target << 32 | (uint64_t)call->op << 24 |
-                        magnitude(bytes) << 16 | magnitude(time_ns / 512) << 8 | (ops > 0);
+    uint64_t likeness = io_likeness(call->descriptor.target, call->op, ops, bytes, time_ns);
     struct note note = {NO_CELL,
                         (int64_t)(hash_mix(place, likeness) | UINT64_C(1) << 63),
                         call->descriptor.target,
@@ -251,7 +249,7 @@ static bool harvest(struct sink *sink, struct cell *cell, struct latest *latest)
         if (latest->key == cell->key || !is_used) {
             rest = cell->sums;
             cell->sums = (struct io_sums){0};
-            cell->countdown = 1;
+            cell->countdown = tally->cells_used <= FEW_CELLS ? 1 : cell->countdown;
         }
         rest.first_ns = latest->key == cell->key ? rest.first_ns : 0;
         cell->key = is_used ? cell->key : 0;
@@ -276,7 +274,7 @@ void tally_on_flush(struct sink *sink, enum flush_kind kind) {
             *latest = (struct latest){0};
         }
     }
-    tally->walks = 0;
+    tally->walks = tally->admissions = 0;
     int64_t earned = plan_bytes_per_second(tally->run->plan, SOURCE_ID_IO) / BYTES_PER_SLOW_CALL;
     if (kind == FLUSH_REGULAR)
         tally->slow_calls -= (int32_t)min_u64((uint64_t)tally->slow_calls, (uint64_t)earned);
