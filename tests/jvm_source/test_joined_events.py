@@ -4,6 +4,7 @@ them."""
 import os
 import signal
 import subprocess
+import time
 import types
 
 import pytest
@@ -182,3 +183,19 @@ def test_a_storm_is_cut_and_counted(ijen, happenings, tmp_path):
     assert counts(ijen, path)["shop.Order"] + left_out["shop.Order"] == 100000
     assert path.stat().st_size < 2 << 20
     assert "shop.Order" in ijen("report", path).stdout + ijen("report", path).stderr
+
+
+@pytest.mark.soak
+def test_a_flood_is_switched_off_and_leaves_no_file(ijen, jdk, happenings, tmp_path):
+    """It outgrows a chunk, for which the JDK would turn to its repository on disk."""
+    jvm = happenings(ijen.agent_option("start,file=run.jfr"),
+                     "-XX:FlightRecorderOptions=maxchunksize=1M", jdk=jdk)
+    path = tmp_path / "run.jfr"
+    deadline = time.monotonic() + 40
+    while "switched off" not in ijen("view", "quality", path, "--format", "json").stdout:
+        assert time.monotonic() < deadline
+        ask(jvm, "order 500000 0")
+    ask(jvm, "refund")
+    await_event(ijen, path, "shop.Refund")
+    assert list((tmp_path / "tmp").iterdir()) == []
+    assert path.stat().st_size < 3 << 20

@@ -26,7 +26,7 @@ extern const unsigned char WATCHER_CLASS_END[] __attribute__((visibility("hidden
 #define FLUSH_PERIOD_NS NS_PER_S
 #define ROTATION_PERIOD_NS (5 * NS_PER_S)
 #define FOREIGN_ROTATION_PERIOD_NS (60 * NS_PER_S)
-enum { MAX_OWN_CHUNK_BYTES = 1 << 20 };
+enum { MAX_OWN_CHUNK_BYTES = 1 << 20, LIFTED_CHUNK_LIMIT = 1 << 30 };
 
 static struct {
     /* Set once. */
@@ -41,6 +41,7 @@ static struct {
     jobject recording;
     jobject followed; /* Someone else's RepositoryChunk, which is the newest of our chunks. */
     bool has_output;  /* The newest of our chunks is a file of our own. */
+    int64_t usual_chunk_limit;
     int64_t collected_ns;
 } flight;
 
@@ -126,6 +127,22 @@ static void note_time(struct java *java) {
         chunks_note_time(best.ticks, best.ns);
 }
 
+/* When a chunk outgrows its limit, the JDK moves the output to its repository, where nothing would
+ * remove the files. So the limit is out of reach for as long as the output is ours. */
+static void set_has_output(struct java *java, bool has_output) {
+    if (has_output == flight.has_output)
+        return;
+    flight.has_output = has_output;
+    struct java calls = {java->jni};
+    jclass options = java_class(&calls, INTERNAL "Options");
+    int64_t limit = java_call_static(&calls, options, "getMaxChunkSize", "()J").j;
+    if (has_output)
+        flight.usual_chunk_limit = limit;
+    if (has_output || limit == LIFTED_CHUNK_LIMIT)
+        java_call_static(&calls, options, "setMaxChunkSize", "(J)V",
+                         (jlong)(has_output ? LIFTED_CHUNK_LIMIT : flight.usual_chunk_limit));
+}
+
 /* Ends the current chunk. The next goes to this file, or with -1 stays in the JDK's buffers. */
 static void set_output(struct java *java, int fd) {
     const char *signature = flight.can_flush && java_has_method(java, flight.metadata, "setOutput",
@@ -138,7 +155,7 @@ static void set_output(struct java *java, int fd) {
         file_close(&fd);
         return;
     }
-    flight.has_output = fd >= 0;
+    set_has_output(java, fd >= 0);
     java_keep(java, &flight.followed, NULL);
     chunks_add(fd);
 }
@@ -166,7 +183,7 @@ static bool follow_repository(struct java *java) {
     }
     chunks_add(fd);
     java_keep(java, &flight.followed, fd >= 0 ? chunk : NULL);
-    flight.has_output = false;
+    set_has_output(java, false);
     flight.collected_ns = clock_now_ns();
     buffer_free(&path);
     return true;
@@ -389,7 +406,7 @@ void flight_stop(void) {
         complete_metadata(&java);
     }
     chunks_add(-1);
-    flight.has_output = false;
+    set_has_output(&java, false);
     java_keep(&java, &flight.followed, NULL);
     java_keep(&java, &flight.recording, NULL);
     leave(&java, NULL);
