@@ -97,7 +97,7 @@ static void options_past_their_limits_are_refused(void **state) {
     static const char *const REPEATED[] = {"filter=abcdefgh,", "lines,", "event=cpu,"};
     for (size_t i = 0; i < COUNT_OF(REPEATED); i++) {
         struct buffer text = {0};
-        for (int n = 0; n < 2000; n++)
+        for (int n = 0; n < 4000; n++)
             buffer_printf(&text, "%s", REPEATED[i]);
         struct options options;
         struct error err;

@@ -9,7 +9,7 @@
 
 #include <setjmp.h>
 
-enum { FLOOD_EVENTS = 200000, MAX_NOTED_TYPES = 8 };
+enum { FLOOD_EVENTS = 100000, MAX_NOTED_TYPES = 8 };
 
 /* The types whose texts can hold secrets, with the field that names the others, if one does. */
 static const struct {
