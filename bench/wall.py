@@ -83,8 +83,8 @@ def main() -> None:
                       our_load(pid, "-e", "wall") - alone, "%")
     with parked(20000) as pid:
         alone = load(pid, 1)
-        report.figure("20,000 threads: CPU time, of a core", our_load(pid, "--wall", "10ms") - alone,
-                      "%", 10 * few)
+        many = our_load(pid, "--wall", "10ms") - alone
+        report.figure("20,000 threads: CPU time, of a core", many, "%", 10 * few)
         report.figure("20,000 threads: most time lost by one", most_lost(20000), "%", 0.1)
         report.figure("20,000 threads: the agent's memory",
                       jvm.quality(RECORDING)["agent_memory_bytes"] / 2**20, "MB")

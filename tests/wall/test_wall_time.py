@@ -96,7 +96,8 @@ def test_idle_threads_are_folded_away_unless_asked_for(ijen, attached):
                          *selection).stdout.splitlines():
             counts[re.match(r"\[(.*?) tid=", line)[1]] += int(line.rsplit(" ", 1)[1])
         whole = max(counts.values())
-        return {name for name, count in counts.items() if count > whole / 2 and "Compiler" not in name}
+        return {name for name, count in counts.items()
+                if count > whole / 2 and "Compiler" not in name}
 
     idle = {name for name in STAYERS if name.startswith("idle")}
     # The JVM's own threads are not among them either.
