@@ -226,3 +226,15 @@ def test_a_native_librarys_thread_that_blocks_signals_keeps_its_time(ijen, jdk, 
     used_ns = int(jvm.read_line("truth deaf").split()[2])
     rows = ijen.view("threads", finish(jvm), "--thread", "stranger")
     assert sum(row["running_ns"] + row["ready_ns"] for row in rows) > 0.6 * used_ns
+
+
+@pytest.mark.jdks(8, 25)
+def test_many_recordings_while_threads_and_classes_come_and_go(ijen, jdk, start_jvm, tmp_path):
+    jvm = start_jvm(jdk, "Churn", options=["-Xmx32m"])
+    jvm.read_line("ready")
+    for _ in range(30):
+        ijen("start", "--wall", "1ms", "--gentle", "-f", tmp_path / "run.jfr", jvm.pid)
+        ijen("stop", jvm.pid)
+    rows = threads(ijen, tmp_path / "run.jfr")
+    assert rows["churner"]["wall_ns"] == rows["main"]["wall_ns"] > 0
+    assert not any(name.startswith("ijen") for name in rows)
