@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import signal
 import subprocess
 from pathlib import Path
 
@@ -158,3 +159,23 @@ def test_the_jdk_reads_the_samples(ijen, jdk, start_jvm, tmp_path):
             if "weight" in values and values["objectClass"]["name"] == "[B"
             and values["stackTrace"]["frames"][0]["method"]["name"] == "huge"]
     assert sum(huge) == pytest.approx(truth["huge"][0], rel=0.1)
+
+
+@pytest.mark.parametrize("version, collector, times", [
+    (8, "Serial", 4), (11, "G1", 4),
+    *(pytest.param(*case, 100, marks=pytest.mark.soak) for case in (
+        (8, "Parallel"), (8, "ConcMarkSweep"), (8, "G1"), (11, "G1"), (21, "Parallel"), (25, "G1")))])
+def test_the_heap_stays_sound_through_starts_stops_and_exit(ijen, start_jvm, tmp_path, version,
+                                                            collector, times):
+    """The JVM checks its heap before each collection, and crashes if that is damaged."""
+    jvm = start(start_jvm, machine.require_jdk(version), f"-XX:+Use{collector}GC",
+                "-XX:+UnlockDiagnosticVMOptions", "-XX:+VerifyBeforeGC", "-XX:-DisplayVMOutput")
+    jvm.send("1000000 100000")
+    for _ in range(times):
+        ijen("-d", "0.15", "-e", "alloc,live", "-f", tmp_path / "run.jfr", jvm.pid)
+    ijen("start", "-e", "alloc,live", "-f", tmp_path / "last.jfr", jvm.pid)
+    while not ijen.view("alloc", tmp_path / "last.jfr"):
+        assert jvm.alive
+    jvm.signal(signal.SIGTERM)
+    assert jvm.wait() == 128 + signal.SIGTERM
+    assert ijen.quality(tmp_path / "last.jfr")["file_lost_bytes"] == 0

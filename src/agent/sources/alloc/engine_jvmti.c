@@ -82,7 +82,9 @@ static void take(JNIEnv *jni, jobject object, jclass class, uint64_t size, struc
     struct heap_sample sample = {
         .object_class = is_instance ? signature + 1 : signature,
         .size = size,
-        .bytes = (int64_t)(hit.bytes + hit.missed_bytes),
+        .bytes = (int64_t)(hit.bytes + (hit.is_first ? hit.missed_bytes : 0)),
+        /* The JVM reports nothing while a virtual thread is being parked, for one. */
+        .lost_bytes = (int64_t)(hit.is_first ? 0 : hit.missed_bytes),
     };
     bool is_plain_array = signature && signature[0] == '[' && signature[1] && !signature[2];
     if (hit.bytes)

@@ -36,10 +36,9 @@ static void after_outside(uintptr_t vm_thread, uintptr_t object, uint64_t size) 
         return;
     struct points_hit hit = points_pass(&thread->points, allocator_allocated_by(heap, vm_thread),
                                         size, pace_interval());
-    /* Points are missed in a TLAB that was there before us, or was taken unseen (detours.h). The
-     * object that ends one is a fair pick from it; of any before that nothing is known. */
-    uint64_t credit =
-        min_u64(hit.missed_bytes, thread->tlab_used + allocator_tlab_used(heap, vm_thread));
+    /* Without detours, there may have been other TLABs before that one. */
+    uint64_t last_tlab = thread->tlab_used + allocator_tlab_used(heap, vm_thread);
+    uint64_t credit = hit.is_first ? min_u64(hit.missed_bytes, last_tlab) : 0;
     thread->tlab_used = 0;
     if (!hit.bytes && !hit.missed_bytes)
         return;

@@ -106,7 +106,7 @@ bool objects_begin(const struct source_run *run, struct error *err) {
     if (sampler.state == NOT_BEGUN) {
         if (!allocator_flag_is_on(vm_structs(), "UseTLAB"))
             run->warn(run, "with -XX:-UseTLAB compiled code may allocate unseen, and its bytes "
-                           "then go to the wrong site; leave that option out");
+                           "then have no site; leave that option out");
         note_existing_threads();
         bool begun = collections_watch((uint32_t *)heap.full_collections_at, &sampler.failure) &&
                      sampler.engine->begin(run, &sampler.failure);

@@ -109,8 +109,12 @@ void pace_flush(void) {
     if (pace.flush_samples == 0)
         return;
     double room = pace.sums_per_flush / pace.flush_stacks;
-    pace.useful_rate = within_limits(room < 1 ? pace.flush_samples * FLUSHES_PER_SECOND * room
-                                              : pace.useful_rate * (room < 2 ? room : 2));
+    double rate = room < 1 ? pace.flush_samples * FLUSHES_PER_SECOND * room
+                           : pace.useful_rate * (room < 2 ? room : 2);
+    /* Stacks that recur are summed, and gain from more samples however many others there are. */
+    double recurring = 1 - (double)pace.flush_stacks / pace.flush_samples;
+    double worthwhile = recurring * pace.limits->most_rate / 4;
+    pace.useful_rate = within_limits(rate > worthwhile ? rate : worthwhile);
     pace.flush_samples = pace.flush_stacks = 0;
     memset(pace.stack_bits, 0, sizeof pace.stack_bits);
 }

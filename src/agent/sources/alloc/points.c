@@ -26,6 +26,7 @@ struct points_hit points_pass(struct points *points, uint64_t start, uint64_t si
     /* The stream goes back when a native thread attaches to the JVM again. */
     if (!points->stretch_bytes || start < points->seen) {
         hit.missed_bytes = points->seen && start > points->seen ? start - points->seen : 0;
+        hit.is_first = true;
         begin_stretch(points, start, interval);
     } else {
         hit.missed_bytes = pass_points(points, start, interval);

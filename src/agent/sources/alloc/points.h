@@ -19,8 +19,11 @@ struct points {
 };
 
 struct points_hit {
-    uint64_t bytes;        /* What the object stands for; 0 when it is not sampled. */
-    uint64_t missed_bytes; /* What went by before it with no report of the objects on its points. */
+    uint64_t bytes; /* What the object stands for; 0 when it is not sampled. */
+    /* What went by before it with no report of the objects on its points. */
+    uint64_t missed_bytes;
+    /* The first object ends a TLAB that had no points, and is a fair pick from what was missed. */
+    bool is_first;
 };
 
 /* Moves past an object. Those that cover no point need not be reported. */
