@@ -1,7 +1,7 @@
 """What allocation sampling costs beside async-profiler at the same interval, and how right each is.
 
-One JVM allocates as fast as it can, with no profiler, with ijen and with the peer in turn. A cost is
-the median of what a turn adds to the CPU time of the whole JVM, the profilers' threads included.
+One JVM allocates as fast as it can, with no profiler, with ijen and with the peer in turn. A cost
+is the median of what a turn adds to the CPU time of the whole JVM, the profilers' threads included.
 """
 
 from __future__ import annotations

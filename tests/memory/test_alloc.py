@@ -164,7 +164,8 @@ def test_the_jdk_reads_the_samples(ijen, jdk, start_jvm, tmp_path):
 @pytest.mark.parametrize("version, collector, times", [
     (8, "Serial", 4), (11, "G1", 4),
     *(pytest.param(*case, 100, marks=pytest.mark.soak) for case in (
-        (8, "Parallel"), (8, "ConcMarkSweep"), (8, "G1"), (11, "G1"), (21, "Parallel"), (25, "G1")))])
+        (8, "Parallel"), (8, "ConcMarkSweep"), (8, "G1"), (11, "G1"), (21, "Parallel"),
+        (25, "G1")))])
 def test_the_heap_stays_sound_through_starts_stops_and_exit(ijen, start_jvm, tmp_path, version,
                                                             collector, times):
     """The JVM checks its heap before each collection, and crashes if that is damaged."""
