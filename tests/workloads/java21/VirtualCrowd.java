@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.ReentrantLock;
@@ -89,9 +90,13 @@ public final class VirtualCrowd {
 
     static void keepStartingBriefOnes(int count) throws InterruptedException {
         ExecutorService executor = Executors.newVirtualThreadPerTaskExecutor();
+        Semaphore room = new Semaphore(count); // A slow machine must not drown in them.
         while (true) {
-            for (int i = 0; i < count / 15; i++) {
-                executor.execute(VirtualCrowd::brief);
+            for (int i = 0; i < count / 15 && room.tryAcquire(); i++) {
+                executor.execute(() -> {
+                    brief();
+                    room.release();
+                });
             }
             Thread.sleep(10);
         }

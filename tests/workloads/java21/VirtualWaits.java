@@ -88,9 +88,8 @@ public final class VirtualWaits {
     static void holdLock() throws InterruptedException {
         LOCK.lock();
         List<Thread> waiters = start(WAITERS, "locker", VirtualWaits::takeLock);
-        do {
-            Thread.sleep(HOLD_MS);
-        } while (LOCK.getQueueLength() < WAITERS);
+        awaitAll(waiters, Thread.State.WAITING);
+        Thread.sleep(HOLD_MS);
         LOCK.unlock();
         join(waiters);
     }
@@ -107,9 +106,8 @@ public final class VirtualWaits {
         List<Thread> waiters;
         synchronized (ledger) {
             waiters = start(1, "enterer", () -> enterMonitor(ledger));
-            do {
-                Thread.sleep(HOLD_MS);
-            } while (waiters.get(0).getState() != Thread.State.BLOCKED);
+            awaitAll(waiters, Thread.State.BLOCKED);
+            Thread.sleep(HOLD_MS);
         }
         join(waiters);
     }
@@ -137,6 +135,7 @@ public final class VirtualWaits {
             for (int round = 0; round < ROUNDS; round++) {
                 List<Thread> asker = start(1, "asker", () -> awaitReply(client));
                 served.getInputStream().read();
+                awaitAll(asker, Thread.State.WAITING);
                 Thread.sleep(HOLD_MS);
                 served.getOutputStream().write(1);
                 join(asker);
