@@ -36,7 +36,7 @@ public final class Requests {
 
     static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long THREAD_ID = offsetOf(Thread.class, "tid");
-    private static final int HTTP = 0, SPAN = 1;
+    private static final int HTTP = 0, SPAN = 1, SERIAL_SHIFT = 25;
 
     /** The address of the threads' places. The agent sets it once the native methods work. */
     private static long homes;
@@ -79,6 +79,12 @@ public final class Requests {
     @Inline
     public static long capture() {
         return current() != 0 ? handOver0(thread(), false) : 0;
+    }
+
+    /** One request can have several handles. */
+    @Inline
+    public static boolean isSame(long request, long other) {
+        return (request ^ other) >>> SERIAL_SHIFT == 0;
     }
 
     /** Makes a request this thread's for a while. Pass the result, which may be 0, to leave. */

@@ -18,6 +18,11 @@ uint64_t request_swap(int64_t thread, uint64_t value);
  * hand it on for a few seconds, unless it `is_for_later`: so no chain of tasks has it for ever. */
 uint64_t request_hand_over(int64_t thread, bool is_for_later);
 
+/* Gives a thread that has yet to start the request of the one that starts it. The time until it
+ * arrives counts as a task's in a queue. */
+void request_bequeath(int64_t parent, int64_t child);
+void request_arrive(int64_t thread);
+
 /* The rest is for those inside the gate, and the recorder's thread. */
 
 /* To the request while it is running, and to its endpoint after that. */

@@ -58,6 +58,8 @@ static void put(struct place *place, int64_t thread, uint64_t value, uint64_t co
     if (!place)
         return;
     place->covered = covered;
+    place->started_ns = 0;
+    atomic_store_explicit(&place->updates, 0, memory_order_relaxed);
     atomic_store_explicit(&place->value, value, memory_order_release);
     if (value != 0)
         return;
@@ -89,14 +91,22 @@ void places_uncover(int64_t thread) {
     put(place, thread, place ? place->covered : 0, 0);
 }
 
-static void update_one(struct place *place, uint64_t (*update)(uint64_t value)) {
+int64_t places_swap_start(int64_t thread, int64_t started_ns) {
+    struct place *place = find(thread);
+    int64_t before_ns = place ? place->started_ns : 0;
+    if (place)
+        place->started_ns = started_ns;
+    return before_ns;
+}
+
+static void update_one(struct place *place, uint64_t (*update)(uint64_t value, _Atomic uint32_t *updates)) {
     uint64_t value = place->value;
-    uint64_t updated = value ? update(value) : 0;
+    uint64_t updated = value ? update(value, &place->updates) : 0;
     if (updated != value)
         atomic_compare_exchange_strong(&place->value, &value, updated);
 }
 
-void places_update(uint64_t (*update)(uint64_t value)) {
+void places_update(uint64_t (*update)(uint64_t value, _Atomic uint32_t *updates)) {
     bool any_displaced = false;
     for (size_t i = 0; i < PLACES_HOMES; i++) {
         update_one(&place_homes[i].place, update);

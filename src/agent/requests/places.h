@@ -21,6 +21,8 @@ struct place {
     _Atomic uint64_t value;
     _Atomic int64_t displaced; /* In a home: how many of its threads are elsewhere. */
     uint64_t covered;          /* What `value` is again after request_leave. */
+    int64_t started_ns; /* Of a new thread, until it first runs. */
+    _Atomic uint32_t updates; /* For `update` below; 0 whenever the thread sets a value. */
 };
 
 /* A thread's is that of its id's lowest bits. */
@@ -36,8 +38,11 @@ void places_set(int64_t thread, uint64_t value);
 void places_cover(int64_t thread, uint64_t value);
 void places_uncover(int64_t thread);
 
+/* Sets the place's started_ns, and gives what that was. */
+int64_t places_swap_start(int64_t thread, int64_t started_ns);
+
 /* Replaces each value by what `update` makes of it, unless its thread is quicker. Any thread. */
-void places_update(uint64_t (*update)(uint64_t value));
+void places_update(uint64_t (*update)(uint64_t value, _Atomic uint32_t *updates));
 
 /* How often a thread found no room. */
 uint64_t places_refused(void);

@@ -225,6 +225,28 @@ uint64_t request_hand_over(int64_t thread, bool is_for_later) {
     return request;
 }
 
+void request_bequeath(int64_t parent, int64_t child) {
+    struct gate_door *door = enter();
+    if (!door)
+        return;
+    uint64_t request = request_hand_over(parent, false);
+    if (request) {
+        places_set(child, request | PLACE_INHERITED);
+        places_swap_start(child, clock_now_ns());
+    }
+    gate_leave(door);
+}
+
+void request_arrive(int64_t thread) {
+    struct gate_door *door = enter();
+    if (!door)
+        return;
+    int64_t started_ns = places_swap_start(thread, 0);
+    if (started_ns)
+        request_add(request_current(thread), SUM_QUEUE_NS, clock_now_ns() - started_ns, 1);
+    gate_leave(door);
+}
+
 void request_end(int64_t thread, uint64_t request, int status, bool failed) {
     struct hold held;
     if (!hold(request, &held))

@@ -3,6 +3,7 @@
 #include "agent/requests/core.h"
 #include "agent/requests/hooks.h"
 #include "agent/sources/request/spans.h"
+#include "agent/sources/request/tasks.h"
 #include "agent/sources/request/writing.h"
 
 enum { REQUEST_EVENT_BYTES = 48 };
@@ -17,7 +18,17 @@ static bool start(const struct source_run *run, struct error *err) {
 }
 
 static bool begin(const struct source_run *run, struct error *err) {
-    return spans_add(run, err);
+    return spans_add(run, err) && tasks_begin(run, err);
+}
+
+static size_t tick(void) {
+    tasks_tick();
+    return requests_memory_bytes();
+}
+
+static void stop(void) {
+    tasks_stop();
+    spans_review();
 }
 
 static void finish(int64_t own_cpu_ns) {
@@ -31,9 +42,9 @@ const struct source SOURCE_REQUEST = {
     .start = start,
     .begin = begin,
     .on_flush = writing_flush,
-    .tick = requests_memory_bytes,
+    .tick = tick,
     .before_dump = writing_settle_notes,
-    .stop = spans_review,
+    .stop = stop,
     .finish = finish,
     .release = requests_close,
 };

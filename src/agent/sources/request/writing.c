@@ -13,7 +13,7 @@
 enum {
     TOTALS_EVENT_BYTES = 60,
     MAX_IDLE_DESCRIBED = 1000, /* Of running requests that nothing refers to. */
-    INHERITED_SECONDS = 30,    /* For how long a thread has a request that has ended. */
+    OUTLIVING_FLUSHES = 120, /* A minute. */
 };
 
 static struct {
@@ -142,12 +142,12 @@ static void write_all_totals(struct sink *sink) {
                                                               MAX_TOTALS_PERIOD_NS);
 }
 
-/* A thread may go on for long after its request, whose outcome is then forgotten. */
-static uint64_t refresh_place(uint64_t value) {
+/* A thread may go on for long after its request, whose outcome is then forgotten. One that goes on
+ * for very long is a service that the request happened to start. */
+static uint64_t refresh_place(uint64_t value, _Atomic uint32_t *flushes) {
     struct request_fate fate = slot_fate(value & HANDLE_MASK, writing.now_ns);
-    if (value & PLACE_INHERITED && !fate.is_running && fate.ended_ago_s > INHERITED_SECONDS &&
-        fate.ended_ago_s < INT32_MAX)
-        return PLACE_INHERITED;
+    if (!fate.is_running && ++*flushes > OUTLIVING_FLUSHES && value > HANDLE_MASK)
+        return value & ~HANDLE_MASK;
     return value | fate.endpoint;
 }
 
