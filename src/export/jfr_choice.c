@@ -21,6 +21,7 @@ static const struct background {
     {"recordings/recording_setting", NEED_ALWAYS, .type_id = "id"},
     {"datadog.DatadogProfilerConfig", NEED_ALWAYS},
     {"ijen.QualityNote", NEED_ALWAYS},
+    {"ijen.Endpoint", NEED_ALWAYS},
     {"ijen.QualityLevel", NEED_IN_TIME},
     {"ijen.QualityCount", NEED_IN_TIME},
     {"jdk.DataLoss", NEED_IN_TIME},

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/pattern.h"
+#include "query/requests.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -47,7 +48,7 @@ bool filter_keeps_thread(struct query *query, uint32_t thread) {
 }
 
 bool filter_keeps_context(const struct query *query, int64_t context) {
-    return !query->filters_contexts || map_get(&query->contexts, (uint64_t)context) != 0;
+    return !query->filters_contexts || requests_keep_context(query, context);
 }
 
 /* A Java method also matches without its package or class, and with slashes for dots. */

@@ -1,13 +1,9 @@
 #include "query/query.h"
 
 #include "query/during.h"
-#include "query/events.h"
-#include "query/filter.h"
 #include "query/moment.h"
+#include "query/requests.h"
 #include "query/states.h"
-
-/* The event types that tie a request to its endpoint, in a field of that name. */
-static const char *const REQUEST_TYPES[] = {"datadog.Endpoint", NULL};
 
 static bool read_bound(const struct recording *recording, const char *option, const char *text,
                        int64_t *ns, struct error *err) {
@@ -34,27 +30,6 @@ static bool read_range(struct query *query, struct error *err) {
     return true;
 }
 
-static bool note_request(void *context, struct event *event, struct error *err) {
-    (void)err;
-    struct query *query = context;
-    const char *endpoint = event_text(event, "endpoint");
-    if (endpoint && event->context != 0 &&
-        filter_any_matches(&query->selection.endpoints, endpoint))
-        memory_require(map_put(&query->contexts, (uint64_t)event->context, 1));
-    return true;
-}
-
-static bool find_requests(struct query *query, struct error *err) {
-    struct event_request request = {REQUEST_TYPES, note_request, query, .ignores_selection = true};
-    if (!query_events(query, &request, err))
-        return false;
-    query->filters_contexts = true;
-    if (query->contexts.count == 0)
-        recording_warn(query->recording, "the recording has no request to the endpoint '%s'",
-                       query->selection.endpoints.items[0]);
-    return true;
-}
-
 bool query_init(struct query *query, struct recording *recording, const struct selection *selection,
                 struct error *err) {
     *query = (struct query){recording, *selection, .from_ns = INT64_MIN, .to_ns = INT64_MAX};
@@ -64,8 +39,7 @@ bool query_init(struct query *query, struct recording *recording, const struct s
         return error_set(err, ERR_USAGE, "give --callers or --callees, not both");
     if (selection->states && !states_parse(selection->states, &query->states, err))
         return false;
-    return read_range(query, err) && during_prepare(query, err) &&
-           (selection->endpoints.count == 0 || find_requests(query, err));
+    return read_range(query, err) && during_prepare(query, err) && requests_prepare(query, err);
 }
 
 void query_free(struct query *query) {
@@ -75,7 +49,7 @@ void query_free(struct query *query) {
     free(query->thread_marks.items);
     families_free(&query->families);
     free(query->state_marks.items);
-    map_free(&query->contexts);
+    requests_free(query->requests);
     names_free(&query->profiles);
     *query = (struct query){0};
 }

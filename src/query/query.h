@@ -23,6 +23,7 @@ struct query {
     struct selection selection;
     struct model model;     /* Grows with each pass; numbers stay the same between passes. */
     int64_t from_ns, to_ns; /* [from, to) since 1970; INT64_MIN and INT64_MAX for no bound. */
+    struct request_index *requests; /* NULL until requests_load (query/requests.h). */
 
     /* Private. */
     ARRAY(uint8_t) method_marks;
@@ -30,7 +31,6 @@ struct query {
     struct families families;
     ARRAY(uint8_t) state_marks;
     unsigned states; /* A bit for each that --state names. */
-    struct map contexts;
     bool filters_contexts;
     ARRAY(struct during_span) during;
     struct names profiles;

@@ -13,6 +13,8 @@ const struct selection_option SELECTION_OPTIONS[] = {
     {"thread", 0, "PATTERN", "only these threads, by name or id; repeatable", PATTERNS(threads)},
     {"endpoint", 0, "PATTERN", "only the requests to these endpoints; repeatable",
      PATTERNS(endpoints)},
+    {"request", 0, "ID", "only this request, by its id or its trace id", TEXT(request)},
+    {"slower-than", 0, "TIME", "only the requests that took at least this long", TEXT(slower_than)},
     {"state", 0, "LIST", "only wall time in these: running, ready, lock, io, sleep, idle",
      TEXT(states)},
     {"idle", 0, NULL, "count the wall time of threads that wait for work too", FLAG(idle)},

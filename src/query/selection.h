@@ -20,6 +20,8 @@ struct selection {
     const char *to;
     struct patterns threads;
     struct patterns endpoints;
+    const char *request;
+    const char *slower_than;
     struct patterns include;
     struct patterns exclude;
     const char *states;

@@ -5,6 +5,7 @@
 #include "views/core.h"
 #include "views/deadlocks.h"
 #include "views/jvm/spec.h"
+#include "views/requests/views.h"
 #include "views/sites.h"
 
 #include <inttypes.h>
@@ -149,7 +150,9 @@ static bool add_selected(struct query *query, struct report *report, struct erro
         return add_section(query, report, &view_methods, "", err);
     if (selection->profile)
         return add_profile(query, report, selection->profile, err);
-    return add_every_profile(query, report, err);
+    return add_section(query, report, selection->request ? &view_story : &view_endpoints, "",
+                       err) &&
+           add_every_profile(query, report, err);
 }
 
 /* Nothing else in a report matters as much, so they go first. */

@@ -148,9 +148,13 @@ public final class Requests {
     /** The current request with its flags. */
     @Inline
     static long place() {
+        return homes != 0 ? placeOf(thread()) : 0;
+    }
+
+    @Inline
+    static long placeOf(long thread) {
         if (homes == 0)
             return 0;
-        long thread = thread();
         long home = homes + (thread & 1023) * 64;
         if (UNSAFE.getLong(home) == thread)
             return UNSAFE.getLong(home + 8);

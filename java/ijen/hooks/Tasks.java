@@ -20,6 +20,9 @@ public final class Tasks {
     /** Pools that cannot be told apart where their tasks start. */
     private static final int FORK_JOIN = 0, EVENT_LOOPS = 1;
 
+    /** No pool: a loop has such a ticket once it is known to call the hooks. */
+    private static final int AWAKE = 2;
+
     /** In a token, beside the place to go back to. */
     private static final long SWAPPED = Long.MIN_VALUE;
 
@@ -58,9 +61,11 @@ public final class Tasks {
 
     private static Tickets tickets() {
         Tickets table = tickets;
-        if (table != null) return table;
+        if (table != null)
+            return table;
         synchronized (Tickets.class) {
-            if (tickets == null) tickets = new Tickets();
+            if (tickets == null)
+                tickets = new Tickets();
             return tickets;
         }
     }
@@ -103,17 +108,42 @@ public final class Tasks {
     /** Before 9.0.53 Tomcat's pool is one of the JDK's, which has its own probes. */
     @Inline
     public static void submitToTomcat(Object pool, Object task) {
-        if (Gate.isOpen() && !(pool instanceof ThreadPoolExecutor)) submit(pool, task);
+        if (Gate.isOpen() && !(pool instanceof ThreadPoolExecutor))
+            submit(pool, task);
     }
 
     @Inline
-    public static void submitToLoop(Object task) {
-        submit(null, task);
+    public static void submitToLoop(Object loop, Object task) {
+        if (Gate.isOpen() && (Requests.current() != 0 || mayHaveTicket(task)))
+            giveLoopTicket(loop, task);
+    }
+
+    /** Such a loop runs what takeTask returns. The others call a static method for each task. */
+    private static boolean takesTasks(Object loop) {
+        String name = loop.getClass().getName();
+        return name.endsWith(".DefaultEventExecutor") || name.endsWith(".DefaultEventLoop");
+    }
+
+    /** One that was waiting at the attach takes a task unseen, which must not leave a ticket. */
+    @NoInline
+    private static void giveLoopTicket(Object loop, Object task) {
+        if (!takesTasks(loop))
+            giveTicket(null, task, 0);
+        else if (first(loop, AWAKE, false) != null)
+            giveTicket(loop, task, 0);
+        else
+            tickets().add(loop, AWAKE, 0, 0, true);
+    }
+
+    public static void madeLoop(Object loop) {
+        if (Gate.isOpen())
+            tickets().add(loop, AWAKE, 0, 0, true);
     }
 
     @Inline
     public static void schedule(Object pool, Object task) {
-        if (Gate.isOpen() && Requests.current() != 0) giveDelayedTicket(pool, task);
+        if (Gate.isOpen() && Requests.current() != 0)
+            giveDelayedTicket(pool, task);
     }
 
     @NoInline
@@ -130,10 +160,12 @@ public final class Tasks {
     @NoInline
     private static void giveTicket(Object pool, Object task, long delay) {
         try {
-            if (task == null || isMachinery(task)) return;
+            if (task == null || isMachinery(task))
+                return;
             long request =
                 Requests.current() == 0 ? 0 : Requests.handOver0(Requests.thread(), delay > 0);
-            if (request == 0 && !mayHaveTicket(task)) return;
+            if (request == 0 && !mayHaveTicket(task))
+                return;
             long now = System.nanoTime();
             long earliest = tickets().add(task, numberOf(pool), request, now + delay, false);
             // Tasks can be taken out of a queue unseen, and their tickets would then go to others.
@@ -154,17 +186,20 @@ public final class Tasks {
 
     @Inline
     public static void submitted(Object pool, Object task, Throwable thrown) {
-        if (thrown != null && !(pool instanceof ThreadPoolExecutor)) reject(pool, task);
+        if (thrown != null && !(pool instanceof ThreadPoolExecutor))
+            reject(pool, task);
     }
 
     @Inline
-    public static void submittedToLoop(Object task, Throwable thrown) {
-        submitted(null, task, thrown);
+    public static void submittedToLoop(Object loop, Object task, Throwable thrown) {
+        if (thrown != null)
+            reject(takesTasks(loop) ? loop : null, task);
     }
 
     @Inline
     public static void removed(Object pool, Object task, boolean wasThere) {
-        if (Gate.isOpen() && wasThere && mayHaveTicket(task)) first(task, numberOf(pool), true);
+        if (Gate.isOpen() && wasThere && mayHaveTicket(task))
+            first(task, numberOf(pool), true);
     }
 
     public static void discardOldest(Object pool) {
@@ -179,25 +214,23 @@ public final class Tasks {
     /** It may be called again for the same task, by way of `super`. */
     @Inline
     public static void start(Object pool, Object task) {
-        if (Gate.isOpen() && mayHaveTicket(task)) startWithTicket(pool, task);
+        if (Gate.isOpen() && mayHaveTicket(task))
+            startWithTicket(pool, task);
     }
 
     /** A worker that is a virtual thread has the request that made the pool start it. */
     @Inline
     public static void startOnWorker(Object pool, Object task) {
-        if (Gate.isOpen() && (Requests.place() & Requests.INHERITED) != 0) finish();
+        if (Gate.isOpen() && (Requests.place() & Requests.INHERITED) != 0)
+            finish();
         start(pool, task);
-    }
-
-    @Inline
-    public static void startOnLoop(Object task) {
-        start(null, task);
     }
 
     /** Between two tasks a thread is in no request, whatever the first has left behind. */
     @Inline
     public static void finish() {
-        if (Gate.isOpen() && Requests.place() != 0) Requests.swap0(Requests.thread(), 0);
+        if (Gate.isOpen() && Requests.place() != 0)
+            Requests.swap0(Requests.thread(), 0);
     }
 
     @Inline
@@ -212,14 +245,17 @@ public final class Tasks {
 
     @Inline
     public static void ran(long token) {
-        if (token != 0) Requests.swap0(Requests.thread(), token & ~SWAPPED);
+        if (token != 0)
+            Requests.swap0(Requests.thread(), token & ~SWAPPED);
     }
 
     @NoInline
     private static long startWithTicket(Object pool, Object task) {
-        if ((Requests.place() & Requests.FOR_TASK) != 0) return 0;
+        if ((Requests.place() & Requests.FOR_TASK) != 0)
+            return 0;
         Ticket ticket = first(task, numberOf(pool), true);
-        if (ticket == null) return 0;
+        if (ticket == null)
+            return 0;
         if (task.getClass() != FutureTask.class || !((FutureTask<?>) task).isCancelled())
             countWait(ticket);
         return swapTo(ticket.request);
@@ -234,7 +270,8 @@ public final class Tasks {
 
     @Inline
     public static void made(Object task) {
-        if (Gate.isOpen() && Requests.current() != 0) madeInRequest(task);
+        if (Gate.isOpen() && Requests.current() != 0)
+            madeInRequest(task);
     }
 
     @NoInline
@@ -249,7 +286,8 @@ public final class Tasks {
                 && !name.endsWith("$ScheduledForkJoinTask")
                 && !name.endsWith("$RunnableExecuteAction")
                 && !name.endsWith("$AdaptedRunnableAction");
-        if (wanted) giveOnlyTicket(task, System.nanoTime());
+        if (wanted)
+            giveOnlyTicket(task, System.nanoTime());
     }
 
     /** Each wake-up of a virtual thread is such a task. */
@@ -262,12 +300,14 @@ public final class Tasks {
     /** A subtask's wait is not the request's, whose thread is at work meanwhile. */
     @Inline
     public static void fork(Object task) {
-        if (Gate.isOpen() && Requests.current() != 0 && mayBeStolen()) giveOnlyTicket(task, 0);
+        if (Gate.isOpen() && Requests.current() != 0 && mayBeStolen())
+            giveOnlyTicket(task, 0);
     }
 
     /** Thieves take the oldest, so in a storm of tiny tasks those deep in a queue go without. */
     private static boolean mayBeStolen() {
-        if (forks >= FORK_STORM) return ForkJoinTask.getQueuedTaskCount() < SHALLOW_QUEUE;
+        if (forks >= FORK_STORM)
+            return ForkJoinTask.getQueuedTaskCount() < SHALLOW_QUEUE;
         forks++;
         return true;
     }
@@ -276,7 +316,8 @@ public final class Tasks {
     private static void giveOnlyTicket(Object task, long since) {
         try {
             long request = Requests.handOver0(Requests.thread(), false);
-            if (request != 0) tickets().add(task, FORK_JOIN, request, since, true);
+            if (request != 0)
+                tickets().add(task, FORK_JOIN, request, since, true);
         } catch (Throwable ignored) {
             // The task goes without its request.
         }
@@ -297,23 +338,29 @@ public final class Tasks {
     @NoInline
     private static long execWithTicket(Object task, boolean isDequeued) {
         Ticket ticket = first(task, FORK_JOIN, isDequeued);
-        if (ticket == null) return 0;
-        if (!isDequeued) ticket.since = System.nanoTime(); // It may be handed to its executor now.
-        if (Requests.isSame(ticket.request, Requests.current())) return 0; // Counted by that one.
-        if (isDequeued) countWait(ticket);
+        if (ticket == null)
+            return 0;
+        if (!isDequeued)
+            ticket.since = System.nanoTime(); // It may be handed to its executor now.
+        if (Requests.isSame(ticket.request, Requests.current()))
+            return 0; // Counted by that one.
+        if (isDequeued)
+            countWait(ticket);
         return swapTo(ticket.request);
     }
 
     @Inline
     public static void claimed(Object stage, boolean runsHere) {
-        if (Gate.isOpen() && runsHere && mayHaveTicket(stage)) first(stage, FORK_JOIN, true);
+        if (Gate.isOpen() && runsHere && mayHaveTicket(stage))
+            first(stage, FORK_JOIN, true);
     }
 
     // Virtual threads. These run while the JVM switches threads, so they take no lock.
 
     @Inline
     public static void startVirtual(Object thread) {
-        if (Gate.isOpen() && Requests.current() != 0) bequeath((Thread) thread);
+        if (Gate.isOpen() && Requests.current() != 0)
+            bequeath((Thread) thread);
     }
 
     @NoInline

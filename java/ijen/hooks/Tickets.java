@@ -14,7 +14,7 @@ final class Tickets {
 
     static final class Ticket {
         long request; // 0 keeps the order for a task that no request submitted.
-        long since;   // 0 when its wait does not count.
+        long since; // 0 when its wait does not count.
         Ticket later;
     }
 
@@ -89,7 +89,8 @@ final class Tickets {
                 }
                 return entry.first.since;
             }
-            if (entry != null) unlink(entry);
+            if (entry != null)
+                unlink(entry);
             sweep(key);
             entry = new Entry(task, key);
             entry.first = entry.last = ticket;
@@ -102,12 +103,15 @@ final class Tickets {
     /** The task's earliest ticket, or null. */
     Ticket first(Object task, int pool, boolean takes) {
         int key = keyOf(task, pool);
-        if (buckets[key & BUCKETS - 1] == null) return null;
+        if (buckets[key & BUCKETS - 1] == null)
+            return null;
         synchronized (locks[key & LOCKS - 1]) {
             Entry entry = find(task, key);
-            if (entry == null) return null;
+            if (entry == null)
+                return null;
             Ticket ticket = entry.first;
-            if (takes) remove(entry, ticket, null);
+            if (takes)
+                remove(entry, ticket, null);
             return ticket;
         }
     }
@@ -117,7 +121,8 @@ final class Tickets {
         int key = keyOf(task, pool);
         synchronized (locks[key & LOCKS - 1]) {
             Entry entry = find(task, key);
-            if (entry == null) return;
+            if (entry == null)
+                return;
             Ticket found = null, foundAfter = null;
             for (Ticket at = entry.first, before = null; at != null; before = at, at = at.later) {
                 if (Requests.isSame(at.request, request)) {
@@ -125,7 +130,8 @@ final class Tickets {
                     foundAfter = before;
                 }
             }
-            if (found != null) remove(entry, found, foundAfter);
+            if (found != null)
+                remove(entry, found, foundAfter);
         }
     }
 
@@ -149,6 +155,7 @@ final class Tickets {
             entry.first = ticket.later;
         else
             before.later = ticket.later;
-        if (entry.last == ticket) entry.last = before;
+        if (entry.last == ticket)
+            entry.last = before;
     }
 }

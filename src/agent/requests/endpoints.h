@@ -27,10 +27,9 @@ struct endpoint {
     struct stratum strata[LATENCY_OCTAVES][2];
 
     _Alignas(64) atomic_bool has_news;
-    _Atomic uint32_t
-        slow_octave; /* Where its slowest tenth is behind it; 0 before that is known. */
-    uint32_t key;    /* As in a file's contexts. */
-    uint32_t chunk;  /* The recorder's: the last that has its name. */
+    _Atomic uint32_t slow_octave; /* For keeping.c too. */
+    uint32_t key;                 /* As in a file's contexts. */
+    uint32_t chunk;               /* The recorder's: the last that has its name. */
     uint64_t hash;
     char name[ENDPOINT_NAME_BYTES];
 };

@@ -87,8 +87,9 @@ static const struct probe_set REQUESTS = {
                     {"swap0", "(JJ)J", (void *)swap}, {"handOver0", "(JZ)J", (void *)hand_over}),
 };
 
-_Static_assert(sizeof(struct place_home) == 64 && PLACES_HOMES == 1024 && HANDLE_SERIAL_SHIFT == 25 &&
-                   offsetof(struct place, value) == 8 && offsetof(struct place, displaced) == 16,
+_Static_assert(sizeof(struct place_home) == 64 && PLACES_HOMES == 1024 &&
+                   HANDLE_SERIAL_SHIFT == 25 && offsetof(struct place, value) == 8 &&
+                   offsetof(struct place, displaced) == 16,
                "Requests.java knows these");
 
 bool request_hooks_prepare(struct error *err) {

@@ -2,13 +2,21 @@
 
 #include "base/hash.h"
 
-enum { USUAL, NOTABLE, PURSE_COUNT };
+enum { USUAL, SLOW, FAILED, PURSE_COUNT };
+static const double SHARES[PURSE_COUNT] = {0.6, 0.25, 0.15};
+
+/* Slow is some octaves above the endpoint's median, but never below the first of these. Until the
+ * median is known, it is from the second on. */
+#define NEVER_SLOW_NS NS_PER_MS
+#define SURELY_SLOW_NS (20 * NS_PER_MS)
+
 enum {
     BURST_SECONDS = 150,
     MAX_FREE_PER_FLUSH = 6000, /* Until then they hold their slots. */
     FIRST_LEVEL = 8,
     SAVINGS_FLUSHES = 32, /* Over which left-over credit is spent on sampling. */
     LEAST_FOR_SLOW = 50,  /* Requests from which to tell what is slow. */
+    SLOW_OCTAVES = 2,
     FILLING_ROUNDS = 6,
 };
 
@@ -22,20 +30,26 @@ static struct purse {
 
 void keeping_open(double requests_per_second) {
     for (size_t i = 0; i < PURSE_COUNT; i++) {
-        double per_second = requests_per_second * (i == USUAL ? 0.65 : 0.35);
+        double per_second = requests_per_second * SHARES[i];
         purses[i] = (struct purse){MAX_FREE_PER_FLUSH, FIRST_LEVEL, 0, per_second * BURST_SECONDS,
                                    per_second};
     }
 }
 
+static uint32_t octave_of(int64_t ns) {
+    return latency_bucket(ns) / LATENCY_STEPS;
+}
+
 static size_t purse_for(const struct endpoint *endpoint, uint32_t octave, bool failed) {
     uint32_t slow_octave = endpoint->slow_octave;
-    return failed || (slow_octave != 0 && octave >= slow_octave) ? NOTABLE : USUAL;
+    return failed                                                              ? FAILED
+           : octave >= (slow_octave ? slow_octave : octave_of(SURELY_SLOW_NS)) ? SLOW
+                                                                               : USUAL;
 }
 
 uint32_t keeping_draw(struct endpoint *endpoint, uint64_t serial, int64_t duration_ns,
                       bool failed) {
-    uint32_t octave = latency_bucket(duration_ns) / LATENCY_STEPS;
+    uint32_t octave = octave_of(duration_ns);
     struct stratum *stratum = &endpoint->strata[octave][failed];
     struct purse *purse = &purses[purse_for(endpoint, octave, failed)];
     /* A crowd that grows beyond its last size is thinned more and more as it does. */
@@ -66,10 +80,11 @@ static void close_period(struct endpoint *endpoint, double demand[PURSE_COUNT]) 
         }
     }
     uint32_t octave = 0;
-    for (uint64_t below = 0; total >= LEAST_FOR_SLOW && below * 10 < total * 9; octave++)
+    for (uint64_t below = 0; total >= LEAST_FOR_SLOW && below * 2 < total; octave++)
         below += counts[octave];
     if (octave > 0)
-        endpoint->slow_octave = octave;
+        endpoint->slow_octave =
+            (uint32_t)max_u64(octave - 1 + SLOW_OCTAVES, octave_of(NEVER_SLOW_NS));
 }
 
 /* How many would have been kept in the last period, at this level. */

@@ -99,7 +99,8 @@ int64_t places_swap_start(int64_t thread, int64_t started_ns) {
     return before_ns;
 }
 
-static void update_one(struct place *place, uint64_t (*update)(uint64_t value, _Atomic uint32_t *updates)) {
+static void update_one(struct place *place,
+                       uint64_t (*update)(uint64_t value, _Atomic uint32_t *updates)) {
     uint64_t value = place->value;
     uint64_t updated = value ? update(value, &place->updates) : 0;
     if (updated != value)

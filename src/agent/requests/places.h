@@ -21,8 +21,8 @@ struct place {
     _Atomic uint64_t value;
     _Atomic int64_t displaced; /* In a home: how many of its threads are elsewhere. */
     uint64_t covered;          /* What `value` is again after request_leave. */
-    int64_t started_ns; /* Of a new thread, until it first runs. */
-    _Atomic uint32_t updates; /* For `update` below; 0 whenever the thread sets a value. */
+    int64_t started_ns;        /* Of a new thread, until it first runs. */
+    _Atomic uint32_t updates;  /* For `update` below; 0 whenever the thread sets a value. */
 };
 
 /* A thread's is that of its id's lowest bits. */

@@ -17,6 +17,7 @@ struct census_object {
     char *object_class; /* Or NULL. */
     uint64_t size;
     int64_t born_ns;
+    uint64_t context;
 };
 
 struct census_pool {

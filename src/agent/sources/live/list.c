@@ -1,5 +1,6 @@
 #include "agent/sources/live/list.h"
 
+#include "agent/requests/contexts.h"
 #include "base/random.h"
 #include "os/clock.h"
 #include "schema/events/live.h"
@@ -11,6 +12,7 @@ enum { EVENT_BYTES = 32, BYTES_PER_FRAME = 4 };
 struct group {
     const struct census_object *first;
     uint64_t key;
+    uint64_t context; /* Of the endpoint alone, where that is known. */
     double bytes, objects, byte_ns, middle_bytes;
     int64_t samples;
 };
@@ -24,10 +26,11 @@ struct groups {
 static void add(struct groups *groups, const struct census *census,
                 const struct census_object *object, int64_t now_ns) {
     const char *name = object->object_class ? object->object_class : "";
-    uint64_t key = hash_bytes((uintptr_t)object->stack, name, strlen(name));
+    uint64_t context = contexts_settle(object->context, true);
+    uint64_t key = hash_bytes(hash_mix((uintptr_t)object->stack, context), name, strlen(name));
     uint32_t number = map_get(&groups->by_key, key);
     if (!number) {
-        groups->items[groups->count++] = (struct group){object, key};
+        groups->items[groups->count++] = (struct group){object, key, context};
         number = (uint32_t)groups->count;
         bool is_found_again = map_put(&groups->by_key, key, number);
         (void)is_found_again; /* Otherwise the next such object is a group of its own. */
@@ -69,7 +72,10 @@ static size_t write_group(struct sink *sink, const struct group *group, double t
         .growth = span_ns > 0 ? (int64_t)(group->middle_bytes * factor / middle_s) : 0,
     };
     struct kept_stack *stack = group->first->stack;
-    sink_write(sink, &(struct emission){&LIVE_OBJECTS, &payload, now_ns, .is_exact = true}, stack);
+    sink_write(sink,
+               &(struct emission){&LIVE_OBJECTS, &payload, now_ns, .context = group->context,
+                                  .is_exact = true},
+               stack);
     /* Some of the stacks are new to the chunk. */
     return EVENT_BYTES + (stack ? stack->view.count * BYTES_PER_FRAME : 0);
 }

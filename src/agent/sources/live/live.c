@@ -72,7 +72,7 @@ static bool on_sample(struct sink *sink, const struct sample *sample) {
     const char *name = objects_class_of(taken, room);
     census_add(live.census, &(struct census_object){taken->watch, sink_keep_stack(sink, sample),
                                                     name ? strdup(name) : NULL, taken->size,
-                                                    sample->event.time_ns});
+                                                    sample->event.time_ns, sample->event.context});
     return true;
 }
 

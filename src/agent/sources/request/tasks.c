@@ -20,7 +20,7 @@
 /* clang-format off */
 #define ON_THIS(hook) {hook, "(" OBJECT ")V", {HOOK_THIS}}
 #define ON_POOL_AND(hook, task) {hook, "(" OBJECT OBJECT ")V", {HOOK_THIS, task}}
-#define SUBMITTED {"submitted", "(" OBJECT OBJECT THROWABLE ")V", {HOOK_THIS, HOOK_ARGUMENT, HOOK_THROWN}}
+#define SUBMITTED(hook) {hook, "(" OBJECT OBJECT THROWABLE ")V", {HOOK_THIS, HOOK_ARGUMENT, HOOK_THROWN}}
 #define FINISH {"finish", "()V"}
 #define RAN {"ran", "(J)V", {HOOK_TOKEN}}
 #define EXEC {"exec", "(" OBJECT ")J", {HOOK_THIS}}
@@ -47,18 +47,21 @@ static const struct probe ROWS[] = {
 
     WORKER_ROWS(TOMCAT_POOL),
     {TOMCAT_POOL, false, "execute", OF_TASK,
-     {.entry = ON_POOL_AND("submitToTomcat", HOOK_ARGUMENT), .exit = SUBMITTED}},
+     {.entry = ON_POOL_AND("submitToTomcat", HOOK_ARGUMENT), .exit = SUBMITTED("submitted")}},
 
     {JETTY_POOL, false, "execute", OF_TASK,
-     {.entry = ON_POOL_AND("submit", HOOK_ARGUMENT), .exit = SUBMITTED}},
+     {.entry = ON_POOL_AND("submit", HOOK_ARGUMENT), .exit = SUBMITTED("submitted")}},
     {JETTY_POOL, false, "runJob", OF_TASK,
      {.entry = {"run", "(" OBJECT OBJECT ")J", {HOOK_THIS, HOOK_ARGUMENT}}, .exit = RAN}},
 
     {NETTY_LOOP, false, "addTask", OF_TASK,
-     {.entry = {"submitToLoop", "(" OBJECT ")V", {HOOK_ARGUMENT}},
-      .exit = {"submittedToLoop", "(" OBJECT THROWABLE ")V", {HOOK_ARGUMENT, HOOK_THROWN}}}},
+     {.entry = ON_POOL_AND("submitToLoop", HOOK_ARGUMENT),
+      .exit = SUBMITTED("submittedToLoop")}},
     {NETTY_LOOP, false, "takeTask", "()Ljava/lang/Runnable;",
-     {.entry = FINISH, .exit = {"startOnLoop", "(" OBJECT ")V", {HOOK_RESULT}}}},
+     {.entry = FINISH, .exit = ON_POOL_AND("start", HOOK_RESULT)}},
+    {"io/netty/util/concurrent/DefaultEventExecutor", false, "<init>", NULL,
+     {.entry = ON_THIS("madeLoop")}},
+    {"io/netty/channel/DefaultEventLoop", false, "<init>", NULL, {.entry = ON_THIS("madeLoop")}},
     {NETTY_EXECUTOR, false, "safeExecute", OF_TASK, {.entry = RUN_ON_LOOP, .exit = RAN}},
     {NETTY_EXECUTOR, false, "runTask", OF_TASK, {.entry = RUN_ON_LOOP, .exit = RAN}},
 
@@ -172,9 +175,9 @@ void tasks_tick(void) {
 void tasks_stop(void) {
     JNIEnv *jni = vm_jni();
     jfieldID tickets =
-        tasks.run && tasks.class
-            ? (*jni)->GetStaticFieldID(jni, tasks.class, "tickets", "Ljava/lang/ijen$Tickets;")
-            : NULL;
+        tasks.run && tasks.class ? (*jni)->GetStaticFieldID(jni, tasks.class, "tickets",
+                                                            "Ljava/lang/ijen$Tickets;")
+                                 : NULL;
     if (tickets)
         (*jni)->SetStaticObjectField(jni, tasks.class, tickets, NULL);
     tasks.run = NULL;

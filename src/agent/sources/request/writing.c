@@ -13,7 +13,7 @@
 enum {
     TOTALS_EVENT_BYTES = 60,
     MAX_IDLE_DESCRIBED = 1000, /* Of running requests that nothing refers to. */
-    OUTLIVING_FLUSHES = 120, /* A minute. */
+    OUTLIVING_FLUSHES = 120,   /* A minute. */
 };
 
 static struct {

@@ -2,6 +2,7 @@
  * sampling the carriers. Until the JVM makes its first virtual thread, nothing runs here but a test
  * ten times a second. */
 #include "agent/recorder/constants.h"
+#include "agent/requests/request.h"
 #include "agent/sources/source.h"
 #include "agent/sources/virtual/census.h"
 #include "agent/sources/virtual/unmounted.h"
@@ -63,6 +64,7 @@ static void sample(JNIEnv *jni, jobject thread, uint64_t weight) {
     enum standing standing = unmounted_sample(jni, thread, &draft);
     if (standing == STANDING_ELSEWHERE)
         return;
+    event.context = request_context_of(NULL, event.virtual_thread.id);
     if (weight > 1)
         make_family(&event.virtual_thread);
     event.state = state_of(standing, &draft.stack);
