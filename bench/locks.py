@@ -19,8 +19,8 @@ from bench.support.report import Report
 JDK = 21
 TURNS = 9
 FOLDER = machine.scratch("locks")
-WAITS = (("a monitor, 3,000 waits a second", "flood monitor", 400),
-         ("a ReentrantLock, 3,000 waits a second", "flood reentrant", 400),
+WAITS = (("a monitor, 3,000 waits a second", "flood monitor", 1000),
+         ("a ReentrantLock, 3,000 waits a second", "flood reentrant", 1000),
          ("a monitor, flat out", "relay monitor", 20_000),
          ("a ReentrantLock, flat out", "relay reentrant", 20_000))
 EXCEPTIONS = (("with no stack trace, flat out", "storm 1", 1_000_000, 4),

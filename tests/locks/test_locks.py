@@ -74,7 +74,7 @@ def attached(jdk, ijen, workloads, tmp_path_factory):
         freeing = time.monotonic_ns()
         stage.play("free")
         run.early_ns = (freeing - started, time.monotonic_ns() - asked)
-        stage.play(*FLOODS.values(), DEADLOCKS[2])
+        stage.play(*FLOODS.values(), DEADLOCKS[2], "timeout asleep", "timeout busy", "free")
         sticking = time.monotonic_ns()
         stage.play(*LATE)
         ijen("stop", "-f", run.file, stage.pid)
@@ -134,6 +134,14 @@ def test_waits_that_outlast_the_recording(ijen, attached):
         [holder] = ijen.view("sites", attached.file, "--profile", "holders", "--thread",
                              thread_of(scene, "keeper"))
         assert holder["weight"] == row["wait_ns"]
+
+
+def test_waits_that_time_out(ijen, attached):
+    for scene, site in (("timeout asleep", "Locks.keepAsleep"), ("timeout busy", "Locks.keepBusy")):
+        rows = ijen.view("locks", attached.file, "--thread", thread_of(scene, "hasty"), "-I",
+                         "*.tryLock")
+        assert total(rows, "waits") in (2, 3)  # One may be over before it has parked.
+        assert site in {row["holder_site"] for row in rows}
 
 
 def test_idle_threads_do_not_count(ijen, attached):

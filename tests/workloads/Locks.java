@@ -19,19 +19,20 @@ import java.util.concurrent.locks.StampedLock;
 
 /**
  * Waits for locks, and times those waits itself. Each line of input is a scene to play, which is
- * answered with "done WAITS NANOSECONDS". KIND is one of those in {@link #guard}, and a thread's
- * name starts with its scene's line.
+ * answered with "done WAITS NANOSECONDS". The names of a scene's threads start with its line. KIND
+ * is one of those in {@link #guard}.
  *
- * <ul>
- *   <li>"convoy KIND ROUNDS": three threads queue up behind one that holds the lock for 20 ms.
- *   <li>"flood KIND ROUNDS": one thread waits for another, very briefly.
- *   <li>"fight KIND ROUNDS": four threads take the lock as fast as they can.
- *   <li>"relay KIND ROUNDS": on one core, two threads hand the lock to each other.
- *   <li>"inlined ROUNDS": one method holds two monitors in turn, through callees that are inlined.
- *   <li>"stick KIND busy|asleep": a thread waits for one that keeps the lock, busy or asleep, until
- * "free". <li>"deadlock KIND KIND": two threads take a lock of each kind, in opposite orders.
- *   <li>"idle": threads wait for work, a latch and a condition.
- * </ul>
+ * <pre>
+ * convoy KIND ROUNDS       Three threads queue up behind one that holds the lock for 20 ms.
+ * flood KIND ROUNDS        One thread waits for another, very briefly.
+ * fight KIND ROUNDS        Four threads take the lock as fast as they can.
+ * relay KIND ROUNDS        On one core, two threads hand the lock to each other.
+ * inlined ROUNDS           A method holds two monitors in turn, in callees that are inlined.
+ * stick KIND busy|asleep   A thread waits for one that keeps the lock until "free".
+ * timeout busy|asleep      A thread gives up waiting for such a keeper, three times.
+ * deadlock KIND KIND       Two threads take a lock of each kind, in opposite orders.
+ * idle                     Threads wait for work, a latch and a condition.
+ * </pre>
  */
 public final class Locks {
     static final AtomicLong WAITS = new AtomicLong();
@@ -338,8 +339,7 @@ public final class Locks {
         }
     }
 
-    static void stick(String kind, boolean isBusy) throws Exception {
-        Guard guard = guard(kind, false);
+    static void keep(Guard guard, boolean isBusy) throws InterruptedException {
         CountDownLatch held = new CountDownLatch(1);
         isFreed = false;
         STUCK.add(start("keeper", () -> guard.hog(() -> {
@@ -350,6 +350,21 @@ public final class Locks {
             keepAsleep();
         })));
         held.await();
+    }
+
+    static void timeOut(boolean isBusy) throws InterruptedException {
+        Lock lock = new ReentrantLock();
+        keep(new Concurrent(lock, lock), isBusy);
+        start("hasty", () -> {
+            for (int i = 0; i < 3; i++) {
+                lock.tryLock(30, TimeUnit.MILLISECONDS);
+            }
+        }).join();
+    }
+
+    static void stick(String kind, boolean isBusy) throws Exception {
+        Guard guard = guard(kind, false);
+        keep(guard, isBusy);
         Thread visitor = start("stuck", () -> guard.visit(() -> {}));
         STUCK.add(visitor);
         awaitBlocked(visitor);
@@ -407,6 +422,8 @@ public final class Locks {
             new Inlined().play(rounds);
         } else if (words[0].equals("stick")) {
             stick(words[1], words[2].equals("busy"));
+        } else if (words[0].equals("timeout")) {
+            timeOut(words[1].equals("busy"));
         } else if (words[0].equals("free")) {
             isFreed = true;
             join(STUCK);

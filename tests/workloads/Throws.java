@@ -5,12 +5,12 @@ import java.io.InputStreamReader;
 /**
  * Makes known numbers of exceptions. Each line of input is answered with "done NANOSECONDS".
  *
- * <ul>
- *   <li>"few N": N of each kind in {@link #few}.
- *   <li>"storm THREADS N": each thread makes 3N Quick at often, N at seldom, and 7 Rare.
- *   <li>"scatter N": N Scattered, from ever new stacks.
- *   <li>"plain N": N ordinary ones, with stack traces.
- * </ul>
+ * <pre>
+ * few N             N of each kind in {@link #few}.
+ * storm THREADS N   Each thread makes 3N Quick at often, N at seldom, and 7 Rare.
+ * scatter N         N Scattered, from ever new stacks.
+ * plain N           N ordinary ones, with stack traces.
+ * </pre>
  */
 @SuppressWarnings("serial")
 public final class Throws {

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 enum { MAX_SUMS = 4096, MAX_CARRIED_FLUSHES = 20 };
+/* The room for kept stacks is shared with the other sources. */
+enum { MAX_STACK_BYTES = KEPT_MAX_BYTES / 8 };
 
 const struct event_type EXCEPTION_NOTE = {
     .header = EVENT_INSTANT,
@@ -45,6 +47,7 @@ static struct thrown {
     int64_t thinned;
     struct map by_key; /* A sum's index, plus 1. */
     size_t sum_count;
+    size_t stack_bytes; /* Of the sums. */
     struct sum sums[MAX_SUMS];
     struct thrown_class *classes[COUNTERS_SLOTS + 1];
 } * thrown;
@@ -126,12 +129,12 @@ static void offer_sums(struct sink *sink) {
         offer(sink, &thrown->sums[i]);
         empty(&thrown->sums[i]);
     }
-    thrown->sum_count = 0;
+    thrown->sum_count = thrown->stack_bytes = 0;
     map_clear(&thrown->by_key);
 }
 
 static void add(struct sink *sink, struct sum sum, int64_t count) {
-    if (thrown->sum_count == MAX_SUMS)
+    if (thrown->sum_count == MAX_SUMS || thrown->stack_bytes > MAX_STACK_BYTES)
         offer_sums(sink);
     sum.count = count;
     /* When the file's share runs short, exact sites matter more than exact threads. */
@@ -140,8 +143,10 @@ static void add(struct sink *sink, struct sum sum, int64_t count) {
     uint64_t key =
         hash_bytes(0, parts, thrown->budget.price > 0 ? 2 * sizeof *parts : sizeof parts);
     uint32_t number = map_get(&thrown->by_key, key);
-    if (!number && map_put(&thrown->by_key, key, (uint32_t)thrown->sum_count + 1))
+    if (!number && map_put(&thrown->by_key, key, (uint32_t)thrown->sum_count + 1)) {
         number = (uint32_t)++thrown->sum_count;
+        thrown->stack_bytes += sum.stack ? sum.stack->capacity * sizeof *sum.stack->ids : 0;
+    }
     if (number)
         absorb(&thrown->sums[number - 1], &sum);
     else

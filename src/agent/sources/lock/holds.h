@@ -4,32 +4,28 @@
 #define IJEN_AGENT_SOURCES_LOCK_HOLDS_H
 
 #include "agent/sources/lock/joining.h"
-#include "agent/sources/lock/throttle.h"
-
-enum { HOLDS_REMEMBERED = 4096 };
-
-/* Start from zeroes, and holds_init. */
-struct holds {
-    const struct walk_world *world;
-    struct throttle all, unknown;
-    _Alignas(64) _Atomic uint32_t serial;
-    /* By the thread and the top of its stack: a part of their hash, above the serial. */
-    _Alignas(64) _Atomic uint64_t remembered[HOLDS_REMEMBERED];
-};
 
 /* A thread's own. Start from {0}. */
 struct hold_turns {
     float all, unknown;
 };
 
-void holds_init(struct holds *holds, const struct walk_world *world);
-
-/* Never 0. */
-uint32_t holds_new_serial(struct holds *holds);
+/* While the gate is closed. */
+void holds_start(const struct walk_world *world);
 
 /* The serial of the calling thread's stack, or 0. Under a flood only its top is walked, and the
  * rest is taken to be as it was the last time that the thread was there. */
-uint32_t holds_note(struct holds *holds, struct hold_turns *turns, enum lock_kind kind,
-                    int64_t length_ns, int64_t now_ns);
+uint32_t holds_note(struct hold_turns *turns, enum lock_kind kind, int64_t length_ns,
+                    int64_t now_ns);
+
+/* For a wait that ends before the hold does: the serial of the holder's stack as it is now, or 0. A
+ * holder that runs is poked, and sends that by itself. `java_thread` is its JavaThread, or 0. */
+uint32_t holds_ask(struct thread_record *holder, uintptr_t java_thread);
+
+/* Waits for the answer to that. At the deadline it names the holder without a stack. */
+void holds_await(struct thread_record *holder, int64_t deadline_ns);
+
+/* A JavaThread's last Java frame, or 0 while it runs Java code. */
+uintptr_t holds_anchor_sp(uintptr_t java_thread);
 
 #endif

@@ -7,6 +7,8 @@
 
 /* Sums are kept apart by both threads, which among many threads would leave nothing to sum. */
 enum { MAX_HOLDERS_IN_SUMS = 4 };
+/* The room for kept stacks is shared with the other sources. */
+enum { MAX_STACK_BYTES = KEPT_MAX_BYTES / 8 };
 
 const struct event_type WAIT_NOTE = {
     .header = EVENT_LASTING,
@@ -21,6 +23,7 @@ struct noted_hold {
     uint32_t life; /* Of its thread. */
     struct thread_record *thread;
     struct kept_stack *stack;
+    size_t bytes; /* Of the stack, if it was kept for this hold. */
 };
 
 struct noted_wait {
@@ -34,6 +37,7 @@ struct joining {
     _Atomic uint32_t flushes; /* From 1. */
     struct buffer pending;    /* Of struct noted_wait. */
     struct thread_record *holders_in_sums[MAX_HOLDERS_IN_SUMS];
+    size_t stack_bytes;
     struct noted_hold holds[JOINING_HOLDS];
     struct {
         _Atomic uint32_t life; /* Rises when the record is used again. */
@@ -139,15 +143,29 @@ static void take_wait(struct sink *sink, const struct sample *sample) {
         buffer_append(&joining->pending, &wait, sizeof wait);
 }
 
+static void forget_stack(struct noted_hold *hold) {
+    kept_stack_release(hold->stack);
+    joining->stack_bytes -= hold->bytes;
+    hold->stack = NULL;
+    hold->bytes = 0;
+}
+
 static void take_hold(struct sink *sink, const struct sample *sample) {
     const struct hold_note *note = sample->event.payload;
     /* The carrier of a virtual thread is not the holder. */
     struct thread_record *thread = sample->event.virtual_thread.id ? NULL : sample->event.thread;
     struct noted_hold *hold = &joining->holds[note->serial % JOINING_HOLDS];
-    kept_stack_release(hold->stack);
+    forget_stack(hold);
     *hold = (struct noted_hold){(uint32_t)note->serial,
                                 thread ? joining->threads[thread->index].life : 0, thread,
                                 sample->id_count ? sink_keep_stack(sink, sample) : NULL};
+    if (hold->stack && hold->stack->references == 1)
+        hold->bytes = sample->id_count * sizeof *sample->ids;
+    joining->stack_bytes += hold->bytes;
+    if (joining->stack_bytes <= MAX_STACK_BYTES)
+        return;
+    for (uint32_t oldest = hold->serial + 1; joining->stack_bytes > MAX_STACK_BYTES / 2; oldest++)
+        forget_stack(&joining->holds[oldest % JOINING_HOLDS]);
 }
 
 bool joining_on_sample(struct sink *sink, const struct sample *sample) {
@@ -163,8 +181,8 @@ bool joining_on_sample(struct sink *sink, const struct sample *sample) {
     return true;
 }
 
-/* A hold's note is sent before its waiter wakes, so it can be missing here only if both were sent
- * during the last drain. Waiting another flush for that would outlast the waiter's record. */
+/* A hold's note is sent before its waiter wakes, or in answer to a poke, so it is seldom missing
+ * here. Waiting another flush for that would outlast the waiter's record. */
 void joining_on_flush(struct sink *sink, enum flush_kind kind) {
     (void)kind;
     const struct noted_wait *waits = (const void *)joining->pending.data;

@@ -14,7 +14,7 @@
 static bool start(const struct source_run *run, struct error *err) {
     if (!lock_classes_prepare(vm_jni()))
         return error_set(err, ERR_UNSUPPORTED, "this JVM's locks are not those of OpenJDK");
-    survey_start(run->world);
+    holds_start(run->world);
     if (joining_start(&run->plan->sources[SOURCE_ID_LOCK], err) && roaming_start(err) &&
         waits_start(run, err))
         return true;
@@ -44,7 +44,7 @@ static bool begin(const struct source_run *run, struct error *err) {
     mutexes_begin();
     pinning_begin(run);
     waits_are_recorded = true;
-    survey_begin(has_park_hooks);
+    survey_begin(run->world, has_park_hooks);
     return true;
 }
 

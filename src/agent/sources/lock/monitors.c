@@ -72,7 +72,7 @@ static void JNICALL on_blocked(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, job
 
 static void JNICALL on_entered(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {
     if (!may_unmount(jni, thread)) {
-        waits_end(LOCK_MONITOR, 0);
+        waits_end(LOCK_MONITOR, &(struct wait_end){0});
         const int64_t *pinned_ns = pinned_since_ns();
         if (pinned_ns)
             pinning_report("monitor", "monitor enter", *pinned_ns);

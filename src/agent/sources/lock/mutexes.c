@@ -32,7 +32,7 @@ static NOINLINE int on_lock(pthread_mutex_t *mutex) {
     bool has_begun = begin_wait(MUTEX, mutex, ARCH_CALLER_POSITION());
     result = real_lock(mutex);
     if (has_begun)
-        waits_end(LOCK_NATIVE, 0);
+        waits_end(LOCK_NATIVE, &(struct wait_end){0});
     return result;
 }
 
@@ -40,7 +40,7 @@ static int wait_for(pthread_rwlock_t *lock, int (*take)(pthread_rwlock_t *), str
     bool has_begun = begin_wait(READ_WRITE_LOCK, lock, call);
     int result = take(lock);
     if (has_begun)
-        waits_end(LOCK_NATIVE, 0);
+        waits_end(LOCK_NATIVE, &(struct wait_end){0});
     return result;
 }
 

@@ -46,6 +46,16 @@ static NOINLINE jobject begin_wait(JNIEnv *jni, bool is_timed, const struct lock
     return lock && waits_begin(&wait) ? lock : NULL;
 }
 
+static void end_wait(JNIEnv *jni, bool is_timed, jobject lock, const struct lock_class *class) {
+    struct wait_end end = {parks_queue_head(jni, lock, class)};
+    jthread holder = is_timed ? lock_class_owner(jni, lock, class) : NULL;
+    if (holder) {
+        end.holder_tid = world_thread_id(jni, holder);
+        end.holder_java_thread = world_java_thread(jni, holder);
+    }
+    waits_end(LOCK_PARK, &end);
+}
+
 static NOINLINE void park_on(JNIEnv *jni, jobject unsafe, jboolean is_absolute, jlong time) {
     /* A virtual thread comes here only when it cannot leave its carrier. */
     int64_t pinned_id = virtual_current_id();
@@ -57,7 +67,7 @@ static NOINLINE void park_on(JNIEnv *jni, jobject unsafe, jboolean is_absolute, 
     jobject lock = begin_wait(jni, time != 0, &class);
     real_park(jni, unsafe, is_absolute, time);
     if (lock && waits_are_recorded)
-        waits_end(LOCK_PARK, parks_queue_head(jni, lock, class));
+        end_wait(jni, time != 0, lock, class);
     if (pinned_id)
         pinning_report(reason, "park", pinned_since_ns);
 }

@@ -2,7 +2,6 @@
 
 #include "agent/recorder/emit.h"
 #include "agent/sources/lock/deadlocks.h"
-#include "agent/sources/poke.h"
 #include "os/thread.h"
 
 /* A deadlock's last wait is new, so the threads are looked at only when a new wait gets this old.
@@ -15,12 +14,8 @@ static struct {
     const struct walk_world *world;
     bool has_park_hooks;
     bool has_adopted;
-    bool can_poke;
     int64_t due_ns;
     struct map deadlocks;
-    /* The holder that is being poked, above the serial for its note. */
-    _Atomic uint64_t poked;
-    _Atomic uint32_t answered;
 } survey;
 
 static void adopt(struct graph *graph, struct node *node) {
@@ -39,22 +34,9 @@ static void adopt(struct graph *graph, struct node *node) {
     }
 }
 
-static void survey_on_poke(struct thread_record *thread, const ucontext_t *context) {
-    uint64_t poked = survey.poked;
-    struct hold_note note = {(uint32_t)poked};
-    if (poked >> 32 == (uint32_t)thread->tid &&
-        emit_from_signal(&(struct emission){&HOLD_NOTE, &note}, context))
-        survey.answered = (uint32_t)poked;
-}
-
-void survey_start(const struct walk_world *world) {
-    struct error unused; /* A running holder is then named without its stack. */
-    survey.world = world;
-    survey.can_poke = poke_listen(POKE_LOCK, survey_on_poke, &unused);
-}
-
-void survey_begin(bool has_park_hooks) {
+void survey_begin(const struct walk_world *world, bool has_park_hooks) {
     struct graph graph;
+    survey.world = world;
     survey.has_park_hooks = has_park_hooks;
     if (!graph_open(&graph, survey.world))
         return;
@@ -72,7 +54,7 @@ static void follow_adopted(void) {
             continue;
         waiter_lock(waiter);
         if (waiter->is_waiting && waiter->is_adopted) {
-            if (waits_anchor_sp(waiter->java_thread) == waiter->anchor_sp)
+            if (holds_anchor_sp(waiter->java_thread) == waiter->anchor_sp)
                 waiter->seen_ns = clock_now_ns();
             else
                 waiter_end_adopted(waiter);
@@ -112,45 +94,15 @@ void survey_tick(void) {
         now_ns + (int64_t)max_u64(SUSPECT_NS, (uint64_t)(clock_now_ns() - now_ns) * 1000);
 }
 
-/* A signal would cut a sleep short, so a holder that stands still is walked from here. */
-static bool note_still_holder(const struct node *holder, const struct hold_note *note) {
-    struct draft draft;
-    int64_t cpu_ns = thread_cpu_ns(holder->thread->tid);
-    if ((holder->java_thread && !waits_anchor_sp(holder->java_thread)) || !draft_begin(&draft))
-        return false;
-    struct emission event = {&HOLD_NOTE, note, .thread = holder->thread};
-    walk_java_stack(survey.world, (struct walk_thread){holder->java_thread}, &draft.stack);
-    virtual_on(holder->java_thread, &event.virtual_thread);
-    if (thread_cpu_ns(holder->thread->tid) != cpu_ns) {
-        draft_abandon(&draft);
-        return false;
-    }
-    draft_commit(&draft, &event);
-    return true;
-}
-
-static bool note_running_holder(const struct node *holder, uint32_t serial, int64_t deadline_ns) {
-    survey.poked = (uint64_t)holder->thread->tid << 32 | serial;
-    if (survey.can_poke && clock_now_ns() < deadline_ns && poke_send(holder->thread, POKE_LOCK)) {
-        while (survey.answered != serial && clock_now_ns() < deadline_ns)
-            clock_sleep_ns(50 * NS_PER_US);
-    }
-    survey.poked = 0;
-    return survey.answered == serial;
-}
-
 /* Returns the serial of a note with the stack of the node's holder, or 0. */
 static uint32_t note_holder(struct graph *graph, struct node *node, int64_t deadline_ns) {
     struct node *holder = node->holder;
     if (!holder || holder->mark)
         return holder ? holder->mark : 0;
-    struct hold_note note = {waits_new_serial()};
-    holder->thread->active = true;
-    if (!note_still_holder(holder, &note) &&
-        !note_running_holder(holder, (uint32_t)note.serial, deadline_ns))
-        emit_as_given(&(struct emission){&HOLD_NOTE, &note, .thread = holder->thread});
+    uint32_t serial = holds_ask(holder->thread, holder->java_thread);
+    holds_await(holder->thread, deadline_ns);
     graph_read(graph, node);
-    return node->holder == holder ? holder->mark = (uint32_t)note.serial : 0;
+    return node->holder == holder ? holder->mark = serial : 0;
 }
 
 void survey_record_all(void) {
@@ -180,5 +132,4 @@ void survey_free(void) {
     map_free(&survey.deadlocks);
     survey.has_adopted = false;
     survey.due_ns = 0;
-    survey.answered = 0;
 }

@@ -5,10 +5,8 @@
 
 #include "agent/sources/source.h"
 
-void survey_start(const struct walk_world *world);
-
 /* Once the hooks are in. Without `has_park_hooks`, parks are looked at only for deadlocks. */
-void survey_begin(bool has_park_hooks);
+void survey_begin(const struct walk_world *world, bool has_park_hooks);
 
 void survey_tick(void);
 

@@ -1,5 +1,6 @@
 #include "agent/sources/lock/waits.h"
 
+#include "agent/sources/lock/throttle.h"
 #include "agent/vm/threads.h"
 #include "agent/vm/world.h"
 #include "os/clock.h"
@@ -17,6 +18,7 @@ enum {
 
 /* Between two parks for one acquisition a thread only spins, or waits for a CPU. */
 #define MAX_REPARK_NS (20 * NS_PER_MS)
+#define MIN_ASKING_NS NS_PER_MS
 #define MAX_HOOK_NS (20 * NS_PER_US) /* A hook that took longer was preempted. */
 
 struct waits {
@@ -24,7 +26,6 @@ struct waits {
     int64_t threshold_ns;
     _Atomic uint32_t count;
     struct throttle long_waits, short_waits;
-    struct holds holds;
     _Atomic uint16_t by_park_event[PARK_EVENT_PLACES];
     struct contentions contentions;
     struct waiter waiters[THREADS_MAX];
@@ -47,7 +48,6 @@ bool waits_start(const struct source_run *run, struct error *err) {
     waits->threshold_ns = run->plan->sources[SOURCE_ID_LOCK].setting;
     waits->long_waits.per_second = LONG_WAITS_PER_SECOND;
     waits->short_waits.per_second = SHORT_WAITS_PER_SECOND;
-    holds_init(&waits->holds, run->world);
     return true;
 }
 
@@ -68,15 +68,6 @@ struct waiter *waits_at(size_t index) {
 
 size_t waits_count(void) {
     return waits->count;
-}
-
-uint32_t waits_new_serial(void) {
-    return holds_new_serial(&waits->holds);
-}
-
-uintptr_t waits_anchor_sp(uintptr_t java_thread) {
-    const struct hotspot_layout *vm = &waits->world->vm;
-    return peek_word(java_thread + vm->thread_anchor.offset + vm->anchor_sp.offset);
 }
 
 static bool try_lock(struct waiter *waiter) {
@@ -191,7 +182,7 @@ bool waiter_adopt(struct thread_record *thread, uintptr_t java_thread, const str
     open_wait(waiter, thread, wait);
     waiter->is_adopted = true;
     waiter->java_thread = java_thread;
-    waiter->anchor_sp = waits_anchor_sp(java_thread);
+    waiter->anchor_sp = holds_anchor_sp(java_thread);
     waiter->seen_ns = wait->since_ns;
     struct draft draft;
     if (wait->kind == LOCK_PARK && draft_begin(&draft)) {
@@ -226,6 +217,7 @@ void waiter_report_so_far(struct waiter *waiter, uint32_t hold) {
                                             now_ns - contention->released_ns;
     report.note.hold = is_mostly_past ? blame(waiter) : hold;
     report.event.thread = waiter->thread;
+    report.event.is_exact = true; /* They come all at once, and would be thinned out coarsely. */
     virtual_on(waiter->java_thread, &report.event.virtual_thread);
     wait_walk(&waiter->wait, waiter->java_thread, &draft.stack);
     draft_commit(&draft, &report.event);
@@ -314,7 +306,15 @@ static void emit_own(enum lock_kind kind, const struct emission *event) {
         emit_from_java(event);
 }
 
-void waits_end(enum lock_kind kind, uintptr_t queue_head) {
+/* A wait that timed out has seen no release. */
+static uint32_t ask_holder(const struct wait_end *end, const struct report *report) {
+    struct thread_record *holder = threads_find(end->holder_tid);
+    return holder && holder != threads_current() && report->event.duration_ns >= MIN_ASKING_NS
+               ? holds_ask(holder, end->holder_java_thread)
+               : 0;
+}
+
+void waits_end(enum lock_kind kind, const struct wait_end *end) {
     struct gate_door *door = waits_enter();
     if (!door)
         return;
@@ -323,9 +323,11 @@ void waits_end(enum lock_kind kind, uintptr_t queue_head) {
     if (waiter) {
         struct report report;
         waiter_lock(waiter);
-        bool is_due =
-            waiter->is_waiting && waiter->wait.kind == kind && finish(waiter, queue_head, &report);
+        bool is_due = waiter->is_waiting && waiter->wait.kind == kind &&
+                      finish(waiter, end->queue_head, &report);
         waiter_unlock(waiter);
+        if (is_due && !report.note.hold)
+            report.note.hold = ask_holder(end, &report);
         if (is_due)
             emit_own(kind, &report.event);
     }
@@ -370,8 +372,8 @@ static void release(struct contention *contention, enum lock_kind kind, uint64_t
     }
     int saved_errno = errno;
     int64_t now_ns = clock_now_ns();
-    uint32_t serial = holds_note(&waits->holds, &holder->hold_turns, kind,
-                                 now_ns - contention->held_since_ns, now_ns);
+    uint32_t serial =
+        holds_note(&holder->hold_turns, kind, now_ns - contention->held_since_ns, now_ns);
     contention_release(contention, serial, now_ns);
     errno = saved_errno;
 }

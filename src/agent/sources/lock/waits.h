@@ -29,8 +29,15 @@ extern atomic_bool waits_are_recorded;
 /* The calling thread is about to block. False when there is no need to call waits_end. */
 bool waits_begin(const struct wait *wait);
 
-/* It goes on. `queue_head` is as in struct wait. */
-void waits_end(enum lock_kind kind, uintptr_t queue_head);
+/* What is known as a park ends. The rest is 0. */
+struct wait_end {
+    uintptr_t queue_head; /* As in struct wait. */
+    int holder_tid;       /* After a park with a time limit. */
+    uintptr_t holder_java_thread;
+};
+
+/* It goes on. */
+void waits_end(enum lock_kind kind, const struct wait_end *end);
 
 /* The calling thread has released a lock, and is about to wake a waiter: whoever sleeps on this
  * ParkEvent, the thread with this id, or any that waits for this native lock. These do nothing
@@ -115,10 +122,5 @@ void waiter_report_so_far(struct waiter *waiter, uint32_t hold);
 
 /* Adds the stack of a thread that is in its wait. */
 void wait_walk(const struct wait *wait, uintptr_t java_thread, struct stack *stack);
-
-uint32_t waits_new_serial(void);
-
-/* A JavaThread's last Java frame, or 0 while it runs Java code. */
-uintptr_t waits_anchor_sp(uintptr_t java_thread);
 
 #endif
