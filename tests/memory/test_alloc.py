@@ -43,7 +43,8 @@ def assert_close(ijen, path, truth):
 def test_default_settings_when_attached(ijen, jdk, start_jvm, tmp_path):
     jvm = start(start_jvm, jdk)
     allocate(jvm, 20)
-    ijen("start", "-f", tmp_path / "run.jfr", jvm.pid)
+    # From JDK 11, --gentle changes nothing for allocations, and spares the wait for the compilers.
+    ijen("start", *["--gentle"] * (jdk.version > 8), "-f", tmp_path / "run.jfr", jvm.pid)
     truth = allocate(jvm, 400)
     ijen("stop", jvm.pid)
     assert_close(ijen, tmp_path / "run.jfr", truth)
