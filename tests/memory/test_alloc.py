@@ -61,6 +61,10 @@ def test_each_collector_from_launch(ijen, start_jvm, tmp_path, version, options)
     truth = allocate(jvm, 500)
     ijen("stop", jvm.pid)
     assert assert_close(ijen, tmp_path / "run.jfr", truth) < 0.12
+    tiny_bytes, _ = truth["tiny"]
+    # The JVM reported the very object on each point.
+    quality = ijen.quality(tmp_path / "run.jfr")
+    assert quality["events_lost"] or quality.get("alloc_unsampled_bytes", 0) < tiny_bytes / 100
 
 
 @pytest.mark.jdks(8, 17)

@@ -36,9 +36,9 @@ static void set_field(uintptr_t vm_thread, uint32_t offset, uint64_t value) {
 }
 
 static void set_countdown(uintptr_t vm_thread, uint64_t distance) {
-    /* The JVM reports the object that reaches it; we want the one that passes the distance. */
+    /* An object that ends just there may be reported too, and is then passed over. */
     if (engine.state == STEERED)
-        set_field(vm_thread, objects_heap()->sample_countdown, distance + 1);
+        set_field(vm_thread, objects_heap()->sample_countdown, distance);
 }
 
 static void check_countdown(uintptr_t vm_thread) {
@@ -140,7 +140,7 @@ static void after_outside(uintptr_t vm_thread, uintptr_t object, uint64_t size) 
     if (engine.sets_tlab_end && counted < allocator_tlab_free(heap, vm_thread))
         set_field(vm_thread, heap->tlab_end,
                   peek_word(vm_thread + heap->tlab_top) + (counted & ~UINT64_C(7)));
-    set_field(vm_thread, heap->tlab_counted, counted ? counted + 1 : 0);
+    set_field(vm_thread, heap->tlab_counted, counted);
 }
 
 static void notify(jvmtiEventMode mode) {
