@@ -1,5 +1,7 @@
 #include "hotspot/code_cache.h"
 
+#include "hotspot/method.h"
+
 enum { FREE_SEGMENT = 0xff, MAX_SEGMENT_HOPS = 1 << 16, STATE_IN_USE = 0, HEADER_BYTES = 384 };
 
 const struct code_heap *code_cache_heap_of(const struct hotspot_layout *vm, uintptr_t pc) {
@@ -60,19 +62,11 @@ bool code_cache_find(const struct hotspot_layout *vm, uintptr_t pc, struct blob 
     return true;
 }
 
-/* When C2 has given up on entering a method's loop, as JDK 8's does on one with no way out, the
- * loop stays in C1's profiling code. Were that discarded, the old tiering policy would ask only C2
- * again, and leave the loop interpreted. JDK 17's falls back to C1. */
+/* See agent/vm/endless.h. */
 static bool is_last_chance(const struct hotspot_layout *vm, uintptr_t nmethod) {
-    enum {
-        NOT_C2_COMPILABLE = 0x02000000,
-        NOT_C2_OSR_COMPILABLE = 0x08000000,
-        LEVEL_PROFILING = 2
-    };
-    if (vm->major_version >= 17 || vm_field_read(nmethod, vm->nmethod_level) < LEVEL_PROFILING)
-        return false;
-    uintptr_t flags = vm_field_read(vm_field_read(nmethod, vm->nmethod_method), vm->method_access);
-    return (flags & (NOT_C2_COMPILABLE | NOT_C2_OSR_COMPILABLE)) == NOT_C2_OSR_COMPILABLE;
+    enum { LEVEL_PROFILING = 2 };
+    return vm_field_read(nmethod, vm->nmethod_level) >= LEVEL_PROFILING &&
+           method_is_refused_only_for_loops(vm, vm_field_read(nmethod, vm->nmethod_method));
 }
 
 static void count_block(const struct hotspot_layout *vm, uintptr_t block, uint64_t bytes,

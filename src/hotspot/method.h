@@ -9,7 +9,21 @@
 #include "base/hash.h"
 #include "hotspot/layout.h"
 
-enum { METHOD_ACCESS_NATIVE = 0x100 };
+enum {
+    METHOD_ACCESS_NATIVE = 0x100,
+    /* Before JDK 17 at least, these are among the access flags too. */
+    METHOD_NOT_C2_COMPILABLE = 0x02000000,
+    METHOD_NOT_C2_OSR_COMPILABLE = 0x08000000,
+};
+
+/* Whether C2 has given up on entering the method's loops, but not on the method, in a JDK whose
+ * tiering policy then does not turn to C1. */
+static inline bool method_is_refused_only_for_loops(const struct hotspot_layout *vm,
+                                                    uintptr_t method) {
+    uintptr_t flags = vm->major_version < 17 ? vm_field_read(method, vm->method_access) : 0;
+    return (flags & (METHOD_NOT_C2_COMPILABLE | METHOD_NOT_C2_OSR_COMPILABLE)) ==
+           METHOD_NOT_C2_OSR_COMPILABLE;
+}
 
 struct method {
     uintptr_t address;

@@ -5,6 +5,7 @@
 #include "agent/probes/loops.h"
 #include "agent/probes/supertypes.h"
 #include "agent/probes/transform.h"
+#include "agent/vm/endless.h"
 #include "agent/vm/natives.h"
 #include "agent/vm/precision.h"
 #include "agent/vm/vm.h"
@@ -21,7 +22,8 @@ static struct {
     jclass gate;
     bool is_applied;
     bool has_news; /* Rows were added since. */
-    bool has_left_some;
+    /* Of the last batch. */
+    bool may_hold_loops, has_left_loops;
     uint32_t discarded_methods;
 } probes;
 
@@ -30,7 +32,6 @@ struct batch {
     struct probes_listener listener;
     jclass *classes;
     jint count;
-    bool may_hold_loops;
     struct probes_cost cost;
 };
 
@@ -83,6 +84,12 @@ jclass probes_hook_class(const struct probe_set *set, struct error *err) {
     return ready ? class : NULL;
 }
 
+/* NULL on a JVM that the walker does not know. */
+static const struct walk_world *known_world(void) {
+    struct error ignored;
+    return world_open(&ignored);
+}
+
 static bool has_working_loop(void) {
     JNIEnv *jni = vm_jni();
     jmethodID methods[LOOPS_MAX];
@@ -94,8 +101,7 @@ static bool has_working_loop(void) {
 }
 
 static bool check_harmless(struct error *err) {
-    struct error unknown_jvm;
-    const struct walk_world *world = world_open(&unknown_jvm);
+    const struct walk_world *world = known_world();
     struct precision_risk risk =
         world ? precision_risk_of_redefining(world) : (struct precision_risk){0};
     probes.discarded_methods = risk.discarded_methods;
@@ -137,7 +143,6 @@ static void leave_alone(const struct batch *batch, jclass class, const char *why
     if (!name)
         return;
     transform_set_changed(name, true);
-    probes.has_left_some = true;
     if (!transform_has_rows() ||
         !transform_tell_refusal(batch->jni, probes.jvmti, class, name, why)) {
         for (char *slash = name; (slash = strchr(slash, '/'));)
@@ -174,7 +179,7 @@ static void gather(struct batch *batch) {
         bool is_hidden = last && (strchr(last, '.') || (last[1] >= '0' && last[1] <= '9'));
         if (modifiable && !is_hidden && !(status & JVMTI_CLASS_STATUS_ERROR)) {
             batch->classes[batch->count++] = class;
-            batch->may_hold_loops |= !named;
+            probes.may_hold_loops |= !named;
         } else {
             (*batch->jni)->DeleteLocalRef(batch->jni, class);
         }
@@ -207,6 +212,7 @@ static void spare_loops(struct batch *batch) {
                      "for good if the class were changed now",
                      name);
             leave_alone(batch, class, why);
+            probes.has_left_loops = true;
             batch->classes[i] = batch->classes[--batch->count];
         }
         release(name);
@@ -237,10 +243,13 @@ static struct probes_cost run_batch(struct probes_listener listener) {
         (*batch.jni)->ExceptionClear(batch.jni);
         return batch.cost;
     }
+    probes.may_hold_loops = probes.has_left_loops = false;
     gather(&batch);
     mark_restored(&batch);
-    if (batch.may_hold_loops && !vm_is_starting())
+    if (probes.may_hold_loops && !vm_is_starting())
         spare_loops(&batch);
+    if (known_world())
+        endless_secure_loops(known_world());
     if (batch.classes) { /* There is room: the gate is among the loaded classes. */
         batch.classes[batch.count++] = probes.gate;
         retransform(&batch, batch.classes, batch.count);
@@ -267,9 +276,13 @@ void probes_remove(struct probes_listener listener) {
     transform_forget_rows();
     if (probes.is_applied && vm_is_alive()) {
         listen_to_loading(false);
-        probes.has_left_some = false;
         run_batch(listener);
-        hook_classes_set_inlined(probes.jvmti, probes.has_left_some);
+        hook_classes_set_inlined(probes.jvmti, probes.has_left_loops);
+        /* Older JDKs do not compile a loop again for the sake of what it calls without inlining. */
+        if (probes.has_left_loops && known_world() && known_world()->vm.major_version < 17)
+            precision_discard_if_safe(known_world());
+        if (probes.may_hold_loops && known_world())
+            endless_await_loops(known_world());
     }
     probes.is_applied = false;
 }

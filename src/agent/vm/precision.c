@@ -1,6 +1,7 @@
 #include "agent/vm/precision.h"
 
 #include "agent/vm/arguments.h"
+#include "agent/vm/endless.h"
 #include "agent/vm/vm.h"
 #include "os/clock.h"
 #include "symbols/symbol_table.h"
@@ -107,12 +108,20 @@ struct precision_risk precision_risk_of_redefining(const struct walk_world *worl
         return risk;
     volatile bool *recorded = find_recorded(world);
     state.knows_dependencies = recorded && *recorded;
+    endless_secure_loops(world);
     struct code_cache_census all = code_cache_census(&world->vm, UINT32_MAX);
     if (!state.knows_dependencies && all.methods > 0) {
         risk.discarded_methods = all.methods;
         risk.harm = why_not_discard(all, &risk.only_for_loops);
     }
     return risk;
+}
+
+void precision_discard_if_safe(const struct walk_world *world) {
+    bool only_for_loops;
+    int64_t pause_ns;
+    if (!why_not_discard(code_cache_census(&world->vm, UINT32_MAX), &only_for_loops))
+        discard_compiled_code(world, &pause_ns);
 }
 
 void precision_note_redefinition(void) {
@@ -141,6 +150,7 @@ struct precision precision_improve(struct walk_world *world, bool gentle) {
         return (struct precision){PRECISION_EXACT};
     if (gentle)
         return coarse("--gentle leaves compiled code as it is");
+    endless_secure_loops(world);
     struct code_cache_census all = code_cache_census(&world->vm, UINT32_MAX);
     bool only_for_loops;
     const char *harm = why_not_discard(all, &only_for_loops);

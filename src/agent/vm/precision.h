@@ -43,6 +43,9 @@ struct precision_risk {
 struct precision_risk precision_risk_of_redefining(const struct walk_world *world);
 void precision_note_redefinition(void);
 
+/* Has all code compiled again, unless the JVM would not recover. */
+void precision_discard_if_safe(const struct walk_world *world);
+
 /* Waits until the compilers have nearly stopped. False when they have not within the limit. */
 bool precision_await_compilers(const struct walk_world *world, int64_t limit_ns);
 

@@ -128,8 +128,12 @@ uint32_t tree_stride(uint32_t node) {
     uint64_t level_ns = known->level_ns;
     unsigned doublings = tree.doublings;
     if (tree.times_every_call || traced_methods[method].threshold_ns != TRACE_NO_THRESHOLD ||
-        level_ns == 0 || known->total_ns - known->nested_ns >= known->calls * LONG_NS)
+        level_ns == 0)
         return 1;
+    /* A method that is long on average, but mostly short, can itself be what costs too much. */
+    if (known->total_ns - known->nested_ns >= known->calls * LONG_NS)
+        return (uint32_t)min_u64(1 + (uint64_t)known->calls / MANY_TIMED,
+                                 doublings > MAX_DOUBLINGS / 2 ? 1U << doublings : 1);
     /* While timing is cheap, it also follows a method that has turned slow, or is so at times. */
     if (doublings == 0 &&
         (level_ns >= LONG_NS ||
