@@ -109,12 +109,12 @@ def test_an_endless_loop_stays_compiled(ijen, jdk, start_jvm, tmp_path, loop):
     jvm.read_line("ready")
     while jvm.send("") or int(jvm.read_line("pace").split()[1]) < 2000:
         time.sleep(0.05)
-    # JDK 8's C2 refuses a loop with no way out, and its code then cannot be discarded safely.
-    conflict = jdk.version == 8 and loop == "loop"
+    # JDK 8's C2 refuses a loop with no way out.
+    only_c1 = jdk.version == 8 and loop == "loop"
     for name, options in (("during.jfr", []), ("after.jfr", ["--gentle"])):
         ijen("-d", "0.5", "-i", "1ms", *options, "-f", tmp_path / name, jvm.pid)
         stacks = samples.within(f"Pace.{loop}", samples.read(tmp_path / name))
-        expected = (f"Pace.{loop}", "C1 compiled" if conflict else "JIT compiled", conflict)
+        expected = (f"Pace.{loop}", "C1 compiled" if only_c1 else "JIT compiled", False)
         fast = [stack for stack in stacks
                 if expected in [(frame.name, frame.kind, stack.coarse) for frame in stack.frames]]
         assert samples.total(fast) > 0.9 * samples.total(stacks) > 0
