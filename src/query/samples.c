@@ -118,6 +118,9 @@ static bool choose_last_list(struct pass *pass, struct error *err) {
     if (last_ns != 0 && pass->query->selection.from)
         recording_warn(pass->query->recording,
                        "unfreed memory counts from the start of the recording, whatever --from");
+    if (last_ns != 0 && pass->query->recording->files > 1)
+        recording_warn(pass->query->recording,
+                       "unfreed memory is only that of the file which ends last");
     pass->scan.from_ns = last_ns != 0 ? last_ns : pass->scan.from_ns;
     return true;
 }

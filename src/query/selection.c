@@ -5,8 +5,8 @@
 #define FLAG(member) SELECTION_FLAG, offsetof(struct selection, member)
 
 const struct selection_option SELECTION_OPTIONS[] = {
-    {"profile", 0, "NAME", "cpu, wall, alloc, live, lock, io, exceptions, nativemem or trace",
-     TEXT(profile)},
+    {"profile", 0, "NAME",
+     "cpu, wall, alloc, live, lock, io, exceptions, nativemem, unfreed or trace", TEXT(profile)},
     {"event", 0, "TYPE", "the events of one type, such as jdk.ThreadPark", TEXT(event)},
     {"from", 0, "TIME", "from an offset (30s, -5m), a time of day (14:05) or a date", TEXT(from)},
     {"to", 0, "TIME", "up to such a time", TEXT(to)},

@@ -118,6 +118,7 @@ def test_hooks_keep_errno_cancellation_signals_children_and_the_linker(ijen, jdk
 def test_a_call_may_stay_blocked_from_one_recording_to_the_next(ijen, any_jdk, start_jvm, tmp_path):
     jvm = start_jvm(any_jdk, "Io")
     jvm.read_line("ready")
+    assert "hide calls from `io`" in ijen("doctor", jvm.pid).stdout
     ijen("start", "--gentle", "-e", "io", jvm.pid)
     run_part(jvm, "block")
     ijen("stop", jvm.pid)

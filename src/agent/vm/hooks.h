@@ -14,9 +14,11 @@
 #include "symbols/imports.h"
 
 /* A shorter way. The first declares real_NAME, and begins the definition of on_NAME. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): they are a type and a list. */
 #define HOOK(result, name, parameters)                                                             \
     static result(*real_##name) parameters;                                                        \
     static result on_##name parameters
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define HOOKED(symbol, name, ...) IMPORT(symbol, real_##name, on_##name, __VA_ARGS__)
 
 /* Redirects the table's functions in every library, and until the recording ends in those that are

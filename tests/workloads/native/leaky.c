@@ -11,6 +11,7 @@ JNIEXPORT void Java_CallCost_mallocAndFree(JNIEnv *jni, jclass class, jint count
 
 enum { MAX_TEXT_BYTES = 65536 };
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): leaking is its job. */
 static void *map(size_t size, int protection) {
     return mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
@@ -76,3 +77,4 @@ void Java_CallCost_mallocAndFree(JNIEnv *jni, jclass class, jint count, jint siz
         free(block);
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

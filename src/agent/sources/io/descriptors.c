@@ -95,9 +95,9 @@ static uint32_t look_up_file(int fd, const struct stat *status) {
     if (!S_ISREG(status->st_mode) || status->st_nlink != 1 ||
         status->st_ctim.tv_sec + 1 >= clock_epoch_ns() / NS_PER_S)
         return name_file(fd);
-    uint64_t identity[] = {status->st_dev, status->st_ino, (uint64_t)status->st_ctim.tv_sec,
-                           (uint64_t)status->st_ctim.tv_nsec, age_mark};
-    uint64_t hash = hash_bytes(0, identity, sizeof identity);
+    uint64_t changed_ns = (uint64_t)(status->st_ctim.tv_sec * NS_PER_S + status->st_ctim.tv_nsec);
+    uint64_t hash = hash_mix(hash_mix(hash_mix(status->st_dev, 0), status->st_ino), changed_ns);
+    hash = hash_mix(hash, age_mark);
     _Atomic uint64_t *slot = &table->files[hash % KNOWN_FILES];
     uint64_t known = *slot;
     if (known >> TARGET_BITS != hash >> TARGET_BITS)
