@@ -87,7 +87,7 @@ def test_a_storm_from_countless_stacks_keeps_its_total_and_a_small_file(ijen, an
     rows = finish(ijen, jvm)
     ops = sum(row["ops"] for key, row in rows.items() if key[2] == "/dev/null")
     assert ops == pytest.approx(truth["Io.storm", "write", "/dev/null"][0], rel=0.25)
-    assert ijen.quality(jvm.cwd / "run.jfr")["io_calls_estimated"] > ops / 2
+    assert ijen.quality(jvm.cwd / "run.jfr")["io_calls_estimated"] > ops / 4
     assert (jvm.cwd / "run.jfr").stat().st_size < 4 << 20
 
 

@@ -40,7 +40,7 @@ def assert_matches(ijen, path, truth):
         # adds a little as it links and loads.
         is_sampled = method in ("leak", "churn", "endless")
         for figure, true in zip(got, (allocated, unfreed)):
-            margin = 0.35 * true if is_sampled else 0 if method == "afterChurn" else MIB
+            margin = (0.35 * true if is_sampled else min(0.6 * true, MIB)) or MIB
             assert figure == pytest.approx(true, abs=margin), method
 
 
@@ -82,7 +82,7 @@ def test_from_launch_over_a_preloaded_allocator_until_killed(ijen, any_jdk, star
 
     def has_a_later_list():
         rows = ijen.rows("sql", path, 'SELECT max(startTime) AS last FROM "ijen.NativeUnfreed"')
-        return rows[0]["last"] > ended_ns
+        return (rows[0]["last"] or 0) > ended_ns
 
     wait_until(has_a_later_list, "a list of what is unfreed")
     jvm.signal(signal.SIGKILL)

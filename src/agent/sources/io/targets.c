@@ -109,11 +109,12 @@ uint32_t target_of_file(const char *path) {
     return intern(file, directory, MAX_FILES_IN_DIRECTORY);
 }
 
-static const char OTHER_SOCKETS[] = "[other sockets]";
+static const uint8_t FILES[] = "[other files]", SOCKETS[] = "[other sockets]";
+#define OTHER_FILES ((struct name){FORM_FILE, .text = {FILES, sizeof FILES - 1}})
+#define OTHER_SOCKETS ((struct name){FORM_NAME, .text = {SOCKETS, sizeof SOCKETS - 1}})
 
 static uint32_t intern_among_others(struct name name) {
-    struct name others = {FORM_NAME, .text = text_of(OTHER_SOCKETS, sizeof OTHER_SOCKETS)};
-    return intern(name, others, MAX_OF_OTHER_FAMILY);
+    return intern(name, OTHER_SOCKETS, MAX_OF_OTHER_FAMILY);
 }
 
 uint32_t target_of_name(const char *name) {
@@ -199,8 +200,8 @@ bool targets_create(struct error *err) {
         return error_errno(err, "no memory for the names of files and sockets");
     table = memory;
     table->used_bytes = 8;
-    table->other_files = add((struct name){FORM_FILE, .text = bytes_of("[other files]")}, 4);
-    table->other_sockets = add((struct name){FORM_NAME, .text = bytes_of(OTHER_SOCKETS)}, 4);
+    table->other_files = add(OTHER_FILES, 4);
+    table->other_sockets = add(OTHER_SOCKETS, 4);
     return true;
 }
 
