@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
 enum {
     CUSTOM_SETTINGS =
@@ -157,9 +158,11 @@ static bool is_rate(const char *value) {
 static const char *put_value(const struct checking *checking, unsigned kind, const char *value,
                              struct buffer *out) {
     bool is_jdks = checking->subject.source == SOURCE_ID_COUNT;
-    if ((kind == SETTING_ENABLED || kind == SETTING_STACK) &&
-        !is_one_of(value, (const char *[]){"true", "false", NULL}))
-        return "true or false";
+    if (kind == SETTING_ENABLED || kind == SETTING_STACK) {
+        const char *word = strcasecmp(value, "true") == 0 ? "true" : "false";
+        buffer_printf(out, "%s", word);
+        return strcasecmp(value, word) == 0 ? NULL : "true or false";
+    }
     if (is_jdks && (kind == SETTING_THRESHOLD || kind == SETTING_CUTOFF) && !is(value, "infinity"))
         return put_time(value, out) ? NULL : "a time such as 10ms, or infinity";
     if (is_jdks && kind == SETTING_PERIOD &&

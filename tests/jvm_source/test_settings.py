@@ -15,7 +15,7 @@ SETTINGS = """<?xml version="1.0" encoding="UTF-8"?>
       150 ms
     </setting>
   </event>
-  <event name="shop.Refund"><setting name="enabled">false</setting></event>
+  <event name="shop.Refund"><setting name="enabled">FALSE</setting></event>
   <event name="jdk.ExecutionSample"><setting name="period">20 ms</setting></event>
   <event name="jdk.FileRead"><setting name="threshold">3 ms</setting></event>
   <event name="jdk.FromTheFuture"><setting name="colour">red</setting></event>

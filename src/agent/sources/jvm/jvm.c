@@ -16,7 +16,7 @@
 
 #define STEP_NS (250 * NS_PER_MS)
 /* A program that is over sooner does not pay for the JDK's recorder. */
-#define LAUNCH_DELAY_NS (500 * NS_PER_MS)
+#define LAUNCH_DELAY_NS (150 * NS_PER_MS)
 #define FALLBACK "GC, safepoints and compilation are counted in `ijen view resources`"
 
 enum state {
@@ -102,12 +102,11 @@ static void prepare(const struct source_run *run) {
     /* The JVM applies its own options for the recorder only after the agents have started. */
     bool is_configured = arguments_mention("FlightRecord");
     bool is_named = run->plan->sources[SOURCE_ID_JVM].is_named;
-    if (!check_recorder(run->plan, &why)) {
-        do_without_recorder(&why, true);
-    } else if (vm_is_starting() && (is_configured || !is_named)) {
+    bool is_allowed = check_recorder(run->plan, &why);
+    if (is_allowed && vm_is_starting() && (is_configured || !is_named)) {
         jvm.state = FLIGHT_LATE;
         jvm.late_start_ns = is_named ? 0 : clock_now_ns() + LAUNCH_DELAY_NS;
-    } else if (set_up_recorder(run->plan, &why)) {
+    } else if (is_allowed && set_up_recorder(run->plan, &why)) {
         jvm.state = FLIGHT_PREPARED;
     } else {
         do_without_recorder(&why, true);
