@@ -63,8 +63,9 @@ def launching(report: Report, version: int) -> None:
 def running(report: Report) -> None:
     """Once the JVM has given back its compilers' memory, which it does every five seconds."""
     settle_s, span_s = 8, 10
-    kinds = {"none": [], "ours": [agent("event=jvm")], "series": [agent("event=jvm,gentle")],
-             "theirs": [JDKS_OWN]}
+    kinds: dict[str, list[str]] = {
+        "none": [], "ours": [agent("event=jvm")], "series": [agent("event=jvm,gentle")],
+        "theirs": [JDKS_OWN]}
     with contextlib.ExitStack() as stack:
         pids = {(version, kind): stack.enter_context(idle(version, STEADY_HEAP + options))
                 for version in jdks.VERSIONS for kind, options in kinds.items()}

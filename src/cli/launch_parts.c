@@ -72,6 +72,7 @@ static bool append_separator(int part_fd, int joined_fd) {
         SIZE_AT = 8,
         CHECKPOINT_AT = 16,
         METADATA_AT = 24,
+        START_AT = 32,
         DURATION_AT = 40,
         MAX_VARINT_BYTES = 4
     };
@@ -88,6 +89,7 @@ static bool append_separator(int part_fd, int joined_fd) {
     put_be64(start + SIZE_AT, end + sizeof CHECKPOINT);
     put_be64(start + CHECKPOINT_AT, end);
     put_be64(start + METADATA_AT, JFR_HEADER_BYTES);
+    start[START_AT + 7] ^= 1; /* A nanosecond off, so that it is no copy of the chunk after it. */
     put_be64(start + DURATION_AT, 0);
     off_t at = (off_t)file_size(joined_fd);
     return file_copy(part_fd, end, joined_fd) &&

@@ -2,6 +2,7 @@
 them."""
 
 import os
+import shlex
 import signal
 import subprocess
 import time
@@ -199,3 +200,15 @@ def test_a_flood_is_switched_off_and_leaves_no_file(ijen, jdk, happenings, tmp_p
     await_event(ijen, path, "shop.Refund")
     assert list((tmp_path / "tmp").iterdir()) == []
     assert path.stat().st_size < 3 << 20
+
+
+def test_the_jvms_of_one_command_keep_their_own_events(ijen, any_jdk, workloads, tmp_path):
+    java = shlex.join(workloads.command(any_jdk, "Happenings", options=["-XX:TieredStopAtLevel=1"]))
+    path = tmp_path / "run.jfr"
+    ijen("record", "-e", "jvm", "-f", path, "--", "sh", "-c",
+         f"echo order 2 0 | {java}; echo order 3 0 | {java}")
+    orders = printed(any_jdk, path, "shop.Order")["shop.Order"]
+    assert [order["number"] for order in orders] == [0, 1, 0, 1, 2]
+    assert all(order["millis"] - 2 <= millis(order) < order["millis"] + 5000 for order in orders)
+    assert len(ijen.view("jvm-info", path)) == 2
+    assert ijen("report", path).stderr == ""

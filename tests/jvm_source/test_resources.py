@@ -16,6 +16,7 @@ def cpu_ns(pid):
     return (int(fields[11]) + int(fields[12])) * 10**9 // os.sysconf("SC_CLK_TCK")
 
 
+@pytest.mark.jdks(8, 17, 25)
 def test_gentle_measures_what_the_workload_did(ijen, jdk, happenings, tmp_path):
     jvm = happenings("-XX:+UseSerialGC", "-Xms400m", "-XX:-UseTLAB",
                      "-verbose:class", jdk=jdk)
