@@ -5,7 +5,7 @@
 #include "os/clock.h"
 
 /* The thread holds a class loader's lock, which the worker just might need. */
-#define MAX_WAIT_NS (5 * NS_PER_S)
+#define MAX_WAIT_NS (10 * NS_PER_S)
 
 static struct {
     jvmtiEnv *jvmti;
