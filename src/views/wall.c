@@ -12,6 +12,7 @@ struct group {
     uint32_t site;
     double wall_ns;
     int64_t threads;
+    bool has_family; /* Of virtual threads, whose number is not known. */
 };
 
 struct tally {
@@ -38,6 +39,8 @@ static void take(void *context, const struct sample *sample) {
     uint64_t member = (uint64_t)number << 32 | sample->thread;
     if (sample->thread && !map_get(&tally->members, member)) {
         memory_require(map_put(&tally->members, member, 1));
+        const struct thread *thread = model_thread(&tally->query->model, sample->thread);
+        group->has_family |= thread->is_virtual && thread->java_id == 0;
         group->threads++;
     }
 }
@@ -53,7 +56,7 @@ static void fill(struct table *table, const struct tally *tally,
         TABLE_ROW(
             table, cell_text(group->state < THREAD_STATE_COUNT ? STATE_WORDS[group->state] : NULL),
             cell_text(group->site ? model_method(&tally->query->model, group->site)->label : NULL),
-            group->threads ? cell_integer(group->threads) : cell_null(),
+            group->threads && !group->has_family ? cell_integer(group->threads) : cell_null(),
             cell_number(group->wall_ns));
     }
     table_sort(table, weight, SORT_DESCENDING);

@@ -190,6 +190,7 @@ def test_unmounted_threads_have_their_state_and_their_family(ijen, crowd):
         assert most == places
     found = time_by_place(ijen, truth, *selection, "--thread", "sleeper-*")
     assert {place for place, time_ns in found.items() if time_ns} == {"nap", "doze"}
+    assert ijen.view("wall", *selection)[0]["threads"] is None
 
 
 @pytest.fixture(scope="module", ids=case_id,

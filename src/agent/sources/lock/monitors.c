@@ -178,6 +178,10 @@ bool monitors_begin(const struct source_run *run, struct error *err) {
         quality_note(run->quality, "lock",
                      "the holders of monitors are not known: this JVM's wake-up calls cannot be "
                      "followed");
+    if (monitors.unmounting_thread && !monitors.unblocker_event)
+        quality_note(run->quality, "lock",
+                     "the holders of monitors that virtual threads wait for are not known: "
+                     "libjvm.so is stripped");
     monitors.began_ns = clock_now_ns();
     notify(JVMTI_ENABLE);
     return true;
