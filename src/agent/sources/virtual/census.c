@@ -277,8 +277,8 @@ static uint64_t take(JNIEnv *jni, uint32_t wanted, census_visitor *visit) {
         (*jni)->ExceptionClear(jni);
         return 0;
     }
-    jobject maps[MAX_BIG_TABLES];
-    uint64_t sizes[MAX_BIG_TABLES];
+    jobject maps[MAX_BIG_TABLES] = {0};
+    uint64_t sizes[MAX_BIG_TABLES] = {0};
     uint64_t expected = max_u64(hold_big_maps(jni, maps, sizes), census.population);
     struct draw draw = {jni, visit, wanted, divide_up(expected, wanted),
                         .big_count = census.big_count};
