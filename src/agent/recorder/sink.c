@@ -323,6 +323,10 @@ void sink_write_encoded(struct sink *sink, struct bytes event) {
         write_out(sink);
 }
 
+int64_t sink_time_ns(const struct sink *sink) {
+    return sink->time_ns;
+}
+
 void sink_set_time(struct sink *sink, int64_t time_ns) {
     sink->time_ns = time_ns;
 }

@@ -31,6 +31,9 @@ bool sink_has_stack(struct sink *sink, const struct event_type *type,
                     const struct kept_stack *stack);
 uint64_t sink_event_bytes(const struct sink *sink);
 
+/* The samples that were taken before this time have been seen. */
+int64_t sink_time_ns(const struct sink *sink);
+
 /* Rises with each chunk. A chunk stands alone, and does not end during on_flush. */
 uint32_t sink_chunk(struct sink *sink);
 

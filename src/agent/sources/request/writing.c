@@ -87,7 +87,9 @@ static bool is_worth_describing(const struct request_slot *slot, struct pass *pa
 static void visit(struct request_slot *slot, void *context) {
     struct pass *pass = context;
     uint32_t chunk = sink_chunk(pass->sink) + 1;
-    if (!slot->has_ended && !is_worth_describing(slot, pass, chunk)) {
+    /* One that has only just ended has samples on their way. */
+    if (slot->has_ended ? !pass->takes_all && slot->end_ns > sink_time_ns(pass->sink)
+                        : !is_worth_describing(slot, pass, chunk)) {
         slot_unlock(slot);
         return;
     }
