@@ -43,7 +43,7 @@ def assert_counted(ijen, file, pools):
 
 def test_pools_that_were_waiting_at_the_attach(ijen, jdk, start_handovers, tmp_path):
     jvm, pools = start_handovers(jdk)
-    ijen("start", "-e", "http", "--span", "Handovers.main", jvm.pid)
+    ijen("start", "-e", "http", jvm.pid)
     assert mistakes_in_a_round(jvm) == set()
     ijen("stop", "-f", tmp_path / "run.jfr", jvm.pid)
     assert_counted(ijen, tmp_path / "run.jfr", pools)

@@ -109,6 +109,14 @@ public final class Handovers {
         for (Executor pool : POOLS.values()) block(pool).countDown();
     }
 
+    /** Where no server is loaded at the attach, they come with the first request. */
+    private static void awaitProbes() throws Throwable {
+        do {
+            Thread.sleep(20);
+            inRequest("waking", () -> POOLS.get("fixed").execute(new Thread(TELL)::run));
+        } while (FOUND.take() == 0);
+    }
+
     private static void everyPool() throws Throwable {
         for (Map.Entry<String, Executor> pool : POOLS.entrySet()) {
             String name = pool.getKey();
@@ -260,6 +268,7 @@ public final class Handovers {
             System.out.println("ready " + String.join(" ", POOLS.keySet()));
             BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
             while (input.readLine().equals("go")) {
+                awaitProbes();
                 // This loop takes its first task after an attach unseen.
                 inRequest("waking", () -> block(POOLS.get("nettyplain")).countDown());
                 everyPool();

@@ -65,6 +65,10 @@ uint64_t request_context_of(const struct thread_record *thread, int64_t virtual_
     return request;
 }
 
+bool requests_have_begun(void) {
+    return slots_are_used;
+}
+
 static uint64_t current_unwatched(void) {
     return slots_are_used ? request_current(key_of(threads_current(), virtual_current_id())) : 0;
 }

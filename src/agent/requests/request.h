@@ -25,6 +25,9 @@ SIGNAL_SAFE uint64_t request_context(void);
  * does not matter. `thread` may be NULL. */
 SIGNAL_SAFE uint64_t request_context_of(const struct thread_record *thread, int64_t virtual_id);
 
+/* Until a request has begun those two give 0, and a source need not find their arguments. */
+SIGNAL_SAFE bool requests_have_begun(void);
+
 /* Adds to a sum of the calling thread's request. It is for a source whose events each stand for the
  * calls of many requests, and whose sum the recorder leaves alone (contexts.c). Inside the gate. */
 SIGNAL_SAFE void request_charge(enum request_sum sum, int64_t amount);

@@ -8,11 +8,11 @@ static const struct {
     enum request_sum sum;
     enum column_audience audience;
 } SHOWN[] = {
-    {SUM_CPU_NS, FOR_ALL},
-    {SUM_LOCK_NS, FOR_ALL},
-    {SUM_IO_NS, FOR_ALL},
-    {SUM_QUEUE_NS, FOR_ALL},
-    {SUM_SQL_NS, FOR_ALL},
+    {SUM_CPU_NS, IF_ROOM},
+    {SUM_LOCK_NS, IF_ROOM},
+    {SUM_IO_NS, IF_ROOM},
+    {SUM_QUEUE_NS, IF_ROOM},
+    {SUM_SQL_NS, IF_ROOM},
     {SUM_SQL_CALLS, IF_ROOM},
     {SUM_ALLOC_BYTES, IF_ROOM},
     {SUM_CONNECTION_NS, IF_ROOM},
@@ -28,13 +28,29 @@ const char *requests_why_none(const struct query *query) {
                : "The recording has no requests. They come from HTTP servers, and from --span.";
 }
 
-static void add_sum_columns(struct table *table, bool are_optional) {
+static void add_sum_columns(struct table *table) {
     for (size_t i = 0; i < COUNT_OF(SHOWN); i++) {
         const struct request_sum_name *sum = &REQUEST_SUMS[SHOWN[i].sum];
-        bool yields = are_optional && SHOWN[i].audience == FOR_ALL;
-        TABLE_COLUMNS(
-            table, {sum->column, column_type_of(sum->unit), yields ? IF_ROOM : SHOWN[i].audience});
+        TABLE_COLUMNS(table, {sum->column, column_type_of(sum->unit), SHOWN[i].audience});
     }
+}
+
+/* Even a narrow terminal shows where the most time went. */
+static void favour_largest_time(struct table *table) {
+    struct column *largest = NULL;
+    double most_ns = 0;
+    for (size_t i = 0; i < COUNT_OF(SHOWN); i++) {
+        size_t column = (size_t)table_column_named(table, REQUEST_SUMS[SHOWN[i].sum].column);
+        double ns = 0;
+        for (size_t row = 0; row < table_row_count(table); row++)
+            ns += cell_as_number(table_row(table, row)[column]);
+        if (table->columns.items[column].type == COLUMN_DURATION && ns > most_ns) {
+            largest = &table->columns.items[column];
+            most_ns = ns;
+        }
+    }
+    if (largest)
+        largest->audience = FOR_ALL;
 }
 
 static void hide_empty_columns(struct table *table, size_t first) {
@@ -61,8 +77,9 @@ static bool build_endpoints(const struct view_request *request, struct table *ta
     TABLE_COLUMNS(table, {"endpoint", COLUMN_TEXT}, {"requests", COLUMN_COUNT},
                   {"errors", COLUMN_COUNT}, {"total_ns", COLUMN_DURATION},
                   {"p50_ns", COLUMN_DURATION}, {"p99_ns", COLUMN_DURATION});
-    add_sum_columns(table, false);
-    TABLE_COLUMNS(table, {"max_ns", COLUMN_DURATION, IF_ROOM}, {"running", COLUMN_COUNT, IF_ROOM});
+    add_sum_columns(table);
+    TABLE_COLUMNS(table, {"max_ns", COLUMN_DURATION, FOR_SCRIPTS},
+                  {"running", COLUMN_COUNT, IF_ROOM});
     double requests = 0;
     bool is_estimated = false;
     for (size_t i = 0; i < index->endpoints.count; i++) {
@@ -85,6 +102,7 @@ static bool build_endpoints(const struct view_request *request, struct table *ta
         *cell = cell_number(totals->running);
     }
     hide_empty_columns(table, (size_t)table_column_named(table, "errors"));
+    favour_largest_time(table);
     table_sort(table, "total_ns", SORT_DESCENDING);
     table->title = arena_printf(&table->arena, "Requests by endpoint: %s%s",
                                 units_format(UNIT_NONE, (int64_t)fmin(requests, 1e18)).text,
@@ -111,7 +129,7 @@ static bool build_requests(const struct view_request *request, struct table *tab
     TABLE_COLUMNS(table, {"id", COLUMN_ID}, {"endpoint", COLUMN_TEXT}, {"start_ns", COLUMN_TIME},
                   {"duration_ns", COLUMN_DURATION}, {"status", COLUMN_ID},
                   {"outcome", COLUMN_TEXT});
-    add_sum_columns(table, true);
+    add_sum_columns(table);
     TABLE_COLUMNS(table, {"labels", COLUMN_TEXT, IF_ROOM}, {"trace_id", COLUMN_TEXT, IF_ROOM},
                   {"thread", COLUMN_TEXT, FOR_SCRIPTS}, {"stands_for", COLUMN_COUNT, FOR_SCRIPTS});
     bool is_sample = false;

@@ -110,7 +110,7 @@ static enum look_result look_at_waiting(struct member *member, struct sight *sig
     walk_from_outside(wait, java_thread, stack);
     enum thread_state state = waits_judge(looks.world, java_thread, wait->kind, stack);
     struct emission event = sighting_of(member, java_thread, state, since_ns);
-    uint64_t glance = java_thread ? look_glance(&looks.world->vm, java_thread) : 0;
+    uint64_t glance = java_thread ? look_glance(&looks.world->vm, java_thread, member) : 0;
     int64_t before_ns = *cpu_ns;
     *cpu_ns = thread_cpu_ns(member->record->tid);
     uint64_t place =

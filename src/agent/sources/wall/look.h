@@ -6,6 +6,7 @@
 #ifndef IJEN_AGENT_SOURCES_WALL_LOOK_H
 #define IJEN_AGENT_SOURCES_WALL_LOOK_H
 
+#include "agent/requests/request.h"
 #include "agent/sources/wall/roster.h"
 #include "unwind/walk.h"
 
@@ -49,11 +50,15 @@ MUST_CHECK bool look_prepare(struct roster *roster, const struct walk_world *wor
 enum look_result look_at(struct member *member, struct sight *sight, int64_t at_ns,
                          int64_t since_ns);
 
-/* Where a Java thread last left Java code, read from memory. While this stays the same it has
- * probably not moved, and when it changes it certainly has. Harmless once the thread has ended. */
-static inline uint64_t look_glance(const struct hotspot_layout *vm, uintptr_t java_thread) {
+/* Where a Java thread last left Java code, and in which request, read from memory. While this stays
+ * the same it has probably not moved, and when it changes it certainly has. Harmless once the
+ * thread has ended. */
+static inline uint64_t look_glance(const struct hotspot_layout *vm, uintptr_t java_thread,
+                                   const struct member *member) {
+    uint64_t request = requests_have_begun() ? request_context_of(member->record, 0) : 0;
     uintptr_t anchor = java_thread + vm->thread_anchor.offset;
-    return peek_word(anchor + vm->anchor_sp.offset) * 31 + peek_word(anchor + vm->anchor_pc.offset);
+    return peek_word(anchor + vm->anchor_sp.offset) * 31 +
+           peek_word(anchor + vm->anchor_pc.offset) + handle_serial(request);
 }
 
 #endif

@@ -210,7 +210,8 @@ static void visit(uint32_t index, int64_t at_ns, uint32_t spread) {
         return;
     sampler.urgency += pace == PACE_STILL ? watch->urgency : 0;
     bool is_watched = watch->java_thread && (pace == PACE_MOVING || is_glanced(index, spread));
-    if (is_watched && (uint32_t)look_glance(sampler.vm, watch->java_thread) != watch->glance)
+    if (is_watched && (uint32_t)look_glance(sampler.vm, watch->java_thread,
+                                            &sampler.roster->members[index]) != watch->glance)
         look_again(index, at_ns, sampler.round_ns * (pace == PACE_MOVING ? 1 : spread));
     else if (pace == PACE_MOVING ||
              (float)(at_ns - watch->at_ns) >= sampler.patience * watch->age_ns)
