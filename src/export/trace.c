@@ -171,7 +171,8 @@ static struct type_use use_of(struct timeline *timeline, struct jfr_value event)
     }
     bool is_left_to_profile =
         feeds_profile && (profile.is_sampled || timeline->query->selection.profile);
-    return (struct type_use){true, !is_left_to_profile, has_counters(type)};
+    bool is_summary = is(type->name, "ijen.EndpointTotals"); /* Its duration is only a period. */
+    return (struct type_use){true, !is_left_to_profile && !is_summary, has_counters(type)};
 }
 
 static bool begin_chunk(void *context, const struct jfr_chunk *chunk, struct error *err) {
