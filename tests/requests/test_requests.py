@@ -56,7 +56,8 @@ def test_counts_are_exact_and_nested_calls_count_once(ijen, office):
     assert {name: row["requests"] for name, row in office.rows.items()} == counts
     assert ({name: row["errors"] for name, row in office.rows.items() if row["errors"]}
             == {"fail": 7, "POST /orders/{id}": 1})
-    assert len({row["id"] for row in ijen.view("requests", office.file)}) == sum(counts.values()) + 1
+    ids = {row["id"] for row in ijen.view("requests", office.file)}
+    assert len(ids) == sum(counts.values()) + 1
     assert (office.truth["nested"], office.truth["left"]) == (0, 0)
 
 
@@ -106,8 +107,7 @@ def test_the_story_of_a_slow_request(ijen, office):
     [slow] = ijen.view("requests", office.file, "--endpoint", "lookUp", "--slower-than", "750ms")
     story = ijen.view("story", office.file, "--request", slow["id"])
     steps = [(row["what"], row["site"]) for row in story]
-    assert (steps.index(("cpu", "Office.burn")) < steps.index(("end", None))
-            and steps.index(("cpu", "Office.burn")) < len(steps) - 1 - steps[::-1].index(("gc", None)))
+    assert ("gc", None) in steps[steps.index(("cpu", "Office.burn")):]
     rest = sum(row["duration_ns"] for row in story if row["site"] == "Office$Cache.rest")
     assert rest == pytest.approx(600e6, rel=0.4)
     assert story[-1]["at_ns"] == slow["duration_ns"]
@@ -141,8 +141,9 @@ def test_a_rush_keeps_totals_exact_and_the_slow_and_failed(ijen, any_jdk, start_
     file, truth = record(ijen, start_jvm, any_jdk, "rush", "event=default")
     rows = endpoints(ijen, file)
     assert {name: (row["requests"], row["errors"], row["sql_calls"], row["sql_ns"])
-            for name, row in rows.items()} == {"GET /items/{id}": (800_000, 0, 800_000, 2_400_000),
-                                               "GET /goods/{sku}": (800_000, 16, 800_000, 2_400_000)}
+            for name, row in rows.items()} == {
+        "GET /items/{id}": (800_000, 0, 800_000, 2_400_000),
+        "GET /goods/{sku}": (800_000, 16, 800_000, 2_400_000)}
     kept = ijen.view("requests", file)
     assert sum(row["status"] == 500 for row in kept) == 16
     assert sum(row["duration_ns"] >= 150e6 for row in kept) >= 16

@@ -112,8 +112,8 @@ static const char *without_host(const char *path) {
     return at > path && text_starts_with(at, "://") ? at + 3 + strcspn(at + 3, "/?#") : path;
 }
 
-void folding_path(const char *method, const char *path, char text[ENDPOINT_NAME_BYTES]) {
-    struct name name = begin(method, text);
+void folding_path(const char *method, const char *path, char out[ENDPOINT_NAME_BYTES]) {
+    struct name name = begin(method, out);
     const char *at = without_host(path ? path : "");
     do {
         at += *at == '/';

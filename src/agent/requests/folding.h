@@ -10,9 +10,9 @@ enum { ENDPOINT_NAME_BYTES = 160 };
 
 /* "GET /users/{id}", from a path or a whole URL. The host, the query, the fragment and path
  * parameters are left out. `method` may be NULL. A name that is too long ends in "...". */
-void folding_path(const char *method, const char *path, char name[ENDPOINT_NAME_BYTES]);
+void folding_path(const char *method, const char *path, char out[ENDPOINT_NAME_BYTES]);
 
 /* The same with the text as it is, but for control characters. */
-void folding_literal(const char *method, const char *text, char name[ENDPOINT_NAME_BYTES]);
+void folding_literal(const char *method, const char *text, char out[ENDPOINT_NAME_BYTES]);
 
 #endif

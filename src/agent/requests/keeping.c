@@ -93,7 +93,7 @@ static double spending(size_t purse, double level) {
     for (uint32_t number = 1; number < endpoints_end(); number++) {
         const struct endpoint *endpoint = endpoint_at(number);
         for (uint32_t i = 0; i < 2 * LATENCY_OCTAVES; i++) {
-            double count = endpoint->strata[i / 2][i % 2].last_count;
+            uint32_t count = endpoint->strata[i / 2][i % 2].last_count;
             if (count > 0 && purse_for(endpoint, i / 2, i % 2) == purse)
                 kept += count < level ? count : level;
         }
