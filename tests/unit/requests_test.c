@@ -97,7 +97,7 @@ static void a_crowd_is_thinned_without_bias_and_the_rare_are_kept(void **state) 
             keeping_review(NS_PER_S / 2);
     }
     assert_true(fabs(stood_for / FLUSHES / PER_FLUSH - 1) < 0.05);
-    assert_in_range(kept, 30 * PER_SECOND, (60 + 150) * PER_SECOND);
+    assert_in_range(kept, 30 * PER_SECOND, (60 + 120 + 10) * PER_SECOND);
     endpoints_close();
 }
 

@@ -11,7 +11,7 @@ static const double SHARES[PURSE_COUNT] = {0.6, 0.25, 0.15};
 #define SURELY_SLOW_NS (20 * NS_PER_MS)
 
 enum {
-    BURST_SECONDS = 150,
+    BURST_SECONDS = 120,
     MAX_FREE_PER_FLUSH = 6000, /* Until then they hold their slots. */
     FIRST_LEVEL = 8,
     SAVINGS_FLUSHES = 32, /* Over which left-over credit is spent on sampling. */

@@ -6,7 +6,7 @@
 #include "agent/sources/request/tasks.h"
 #include "agent/sources/request/writing.h"
 
-enum { REQUEST_EVENT_BYTES = 48 };
+enum { REQUEST_EVENT_BYTES = 56 };
 #define TOTALS_SHARE 0.2
 
 static bool start(const struct source_run *run, struct error *err) {
