@@ -53,9 +53,10 @@ def players(main: str, agents: Sequence[str]) -> Iterator[list[Player]]:
     """The one with no agent is first."""
     pin = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
     with contextlib.ExitStack() as running:
+        choices: list[list[str]] = [[], *([agent] for agent in agents)]
         children = [running.enter_context(subprocess.Popen(
             [*pin, *jvm.command(JDK, options, main)], text=True, stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE)) for options in ([], *([agent] for agent in agents))]
+            stdout=subprocess.PIPE)) for options in choices]
         yield [Player(child) for child in children]
 
 

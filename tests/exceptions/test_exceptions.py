@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-FEW = {("java.io.IOException", "Throws.withCause"), ("java.lang.AssertionError", "Throws.withCause"),
+FEW = {("java.io.IOException", "Throws.withCause"),
+       ("java.lang.AssertionError", "Throws.withCause"),
        ("java.lang.IllegalArgumentException", "Throws$Picky.<init>"),
        ("java.lang.ArithmeticException", "Throws.divide")}
 THREADS, ROUNDS = 3, 700_000
@@ -19,7 +20,8 @@ def play(jvm, *scenes):
 
 
 def counts_in(ijen, *arguments):
-    return {(row["class"], row["site"]): row["count"] for row in ijen.view("exceptions", *arguments)}
+    rows = ijen.view("exceptions", *arguments)
+    return {(row["class"], row["site"]): row["count"] for row in rows}
 
 
 def by_class(counts):
@@ -81,7 +83,8 @@ def test_stacks_end_where_the_exception_was_made(ijen, attached):
 @pytest.mark.jdks(8, 25)
 def test_at_launch_and_what_cannot_be_seen(jdk, ijen, start_jvm, tmp_path):
     file = tmp_path / "r.jfr"
-    jvm = start_jvm(jdk, "Throws", options=[ijen.agent_option(f"start,event=exceptions,file={file}")])
+    agent = ijen.agent_option(f"start,event=exceptions,file={file}")
+    jvm = start_jvm(jdk, "Throws", options=[agent])
     play(jvm, "few 20", "plain 30000")
     ijen("stop", jvm.pid)
     counts = counts_in(ijen, file)

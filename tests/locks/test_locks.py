@@ -95,7 +95,8 @@ def test_long_waits_of_every_kind(ijen, attached):
 
 def test_a_queue_is_blamed_on_the_hog_and_not_on_the_thread_ahead(ijen, attached):
     rows = ijen.view("locks", attached.file, "--thread", "convoy-*/visitor-*")
-    hogs = [row for row in rows if (row["class"], row["site"], row["holder_site"]) in KINDS.values()]
+    hogs = [row for row in rows if (row["class"], row["site"], row["holder_site"])
+            in KINDS.values()]
     assert len(hogs) == len(KINDS)
     by_hogs = ijen.view("sites", attached.file, "--profile", "holders", "--thread", "convoy-*/hog")
     # Blaming whoever released the lock last would give the hog well under half.
@@ -204,7 +205,8 @@ def test_at_launch_a_deadlock_is_told_while_the_jvm_runs(jdk, ijen, start_jvm, t
     assert deadlocks_in(ijen, file) == expected_deadlocks(DEADLOCKS[:1])
     # The JVM counts these waits too, and some more for the loading of classes.
     rows = ijen.view("locks", file, "--thread", "fight-*")
-    assert total(rows, "waits") == pytest.approx(stage.truth["fight monitor 3000"][0], rel=0.1, abs=50)
+    waits, _ = stage.truth["fight monitor 3000"]
+    assert total(rows, "waits") == pytest.approx(waits, rel=0.1, abs=50)
 
 
 @pytest.mark.jdks(8, 25)

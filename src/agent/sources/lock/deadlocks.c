@@ -67,6 +67,8 @@ static void record_ring(struct graph *graph, struct node *first, struct map *kno
 void deadlocks_record(struct graph *graph, struct map *known) {
     for (uint32_t i = 0; i < graph->count; i++) {
         struct node *node = &graph->nodes[i];
+        if (node->mark)
+            continue;
         for (; node && !node->mark; node = next_of(node))
             node->mark = i + 1;
         if (node && node->mark == i + 1)
