@@ -96,7 +96,8 @@ def whole_javac() -> None:
 
     runs = [(cost("plain"), cost("traced", "-J" + agent("trace=com.sun.tools.javac.*")))
             for _ in range(REPEATS)]
-    plain, traced = (min(side, key=lambda run: run.wall_s) for side in zip(*runs))
+    plain, traced = (min((pair[side] for pair in runs), key=lambda run: run.wall_s)
+                     for side in (0, 1))
     names = [path.relative_to(FOLDER / "plain") for path in (FOLDER / "plain").rglob("*.class")]
     if not names or any(not filecmp.cmp(FOLDER / "plain" / name, FOLDER / "traced" / name, False)
                         for name in names):

@@ -60,8 +60,9 @@ static bool has_tag(const struct types *types, enum type_tag tag) {
 
 static uint32_t type_described(const struct body *body, struct bytes descriptor) {
     static const enum type_tag TAGS[] = {INTEGER, LONG, FLOAT, DOUBLE};
-    if (kind_of(descriptor) != KIND_REFERENCE)
-        return type_of(TAGS[kind_of(descriptor)], 0);
+    enum kind kind = kind_of(descriptor);
+    if (kind < KIND_REFERENCE)
+        return type_of(TAGS[kind], 0);
     if (descriptor.size == 0)
         return type_of(OBJECT, body->file->this_index);
     if (descriptor.data[0] == 'L')
@@ -202,7 +203,7 @@ static void write_part(struct frames *frames, struct bytes old, enum part part) 
 bool body_write_frames(struct body *body, struct bytes old, struct buffer *out) {
     size_t locals = (size_t)body->new_max_locals + 1;
     size_t stack = (size_t)body->max_stack + 1;
-    uint32_t *memory = malloc((3 * locals + stack) * sizeof *memory);
+    uint32_t *memory = calloc(3 * locals + stack, sizeof *memory);
     if (!memory)
         return error_set(body->err, ERR_LIMIT, "memory ran out");
     struct frames frames = {

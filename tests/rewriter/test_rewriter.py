@@ -82,8 +82,8 @@ def test_hooks_see_every_entry_and_exit(rewrite, any_jdk, workloads, tmp_path, v
 
 def test_tables_follow_their_instructions(rewrite, any_jdk, workloads, tmp_path):
     rewrite(classes_in(workloads.classpath, "Shapes.class"), tmp_path / "new.jar")
-    text = subprocess.run([any_jdk.tool("javap"), "-v", "-p", "-cp", tmp_path / "new.jar", "Shapes"],
-                          capture_output=True, text=True, check=True).stdout
+    text = subprocess.run([any_jdk.tool("javap"), "-v", "-p", "-cp", tmp_path / "new.jar",
+                           "Shapes"], capture_output=True, text=True, check=True).stdout
     method = text[text.index(" locks("):text.index(" line(")]
     instructions = dict(re.findall(r"^ +(\d+): ([a-z].*)", method, re.MULTILINE))
     assert instructions[re.search(r"CAST, offset=(\d+)", method)[1]].startswith("checkcast")

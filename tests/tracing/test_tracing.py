@@ -11,8 +11,8 @@ from support import control, machine
 WORK = "Traced$Work"
 
 
-def calls_of(ijen, recording, *selection):
-    return {f"{row['class']}.{row['method']}": row for row in ijen.view("calls", recording, *selection)}
+def calls_of(ijen, recording):
+    return {f"{row['class']}.{row['method']}": row for row in ijen.view("calls", recording)}
 
 
 def counts_of(ijen, recording):
@@ -89,7 +89,8 @@ def test_at_launch_counts_are_exact_and_times_are_right(ijen, jdk, launch):
         assert 0.98 * inside <= rows[f"Traced$Timed.{name}"]["total_ns"] <= outside
     outer, inner = rows["Traced$Timed.outer"], rows["Traced$Timed.inner"]
     assert outer["self_ns"] == pytest.approx(outer["total_ns"] - inner["total_ns"], rel=0.02)
-    assert 19_000 <= inner["p50_ns"] <= 24_000 and inner["p50_ns"] <= inner["p99_ns"] <= inner["max_ns"]
+    assert 19_000 <= inner["p50_ns"] <= 24_000
+    assert inner["p50_ns"] <= inner["p99_ns"] <= inner["max_ns"]
     assert paths["outer inner"]["avg_ns"] == pytest.approx(inner["total_ns"] / 2000, rel=0.02)
 
 
@@ -145,8 +146,8 @@ def test_slow_calls_are_events_and_select_samples(ijen, any_jdk, launch):
     assert 5 <= len(events) < 20  # More when the thread lost its core in a quick call.
     for event in events:
         assert control.methods_of(event)[:2] == ["Traced$Timed.atTimes", "Traced.obey"]
-    everything, during = ({row["method"]: row for row in ijen.view("methods", recording, *selection)}
-                          for selection in ([], ["--during", "atTimes"]))
+    everything, during = ({row["method"]: row for row in ijen.view("methods", recording, *chosen)}
+                          for chosen in ([], ["--during", "atTimes"]))
     assert everything["burnElsewhere"]["total"] > 0 and "burnElsewhere" not in during
     assert during["burnInSlowCall"]["total"] == everything["burnInSlowCall"]["total"]
     assert everything["atTimes"]["calls"] == 50_000 and everything["obey"]["calls"] is None
@@ -168,7 +169,7 @@ def test_cpu_time_exact_timing_and_a_stack_overflow(ijen, any_jdk, launch):
 def test_paths_beyond_the_bound_are_merged_and_counts_stay_exact(ijen, any_jdk, launch):
     recording, _ = launch(any_jdk, ["--trace", "Traced$Maze"], "maze")
     rows = calls_of(ijen, recording)
-    assert [rows[f"Traced$Maze.{side}"]["calls"] for side in ("left", "right")] == [2**16, 2**16 - 1]
+    assert rows["Traced$Maze.left"]["calls"] == rows["Traced$Maze.right"]["calls"] + 1 == 2**16
     tree = ijen.view("tree", recording)
     assert len(tree) < 2**15 and any(row["method"] == "[merged]" for row in tree)
 
@@ -252,10 +253,11 @@ def test_the_jdks_method_timing_is_read(ijen, workloads, tmp_path):
     recording = tmp_path / "jdk.jfr"
     option = (f"-XX:StartFlightRecording:method-timing=Traced$Timed,filename={recording},"
               "jdk.MethodTiming#period=50ms")
-    command = workloads.command(machine.require_jdk(25), "Traced", "times", "times", options=[option])
+    command = workloads.command(machine.require_jdk(25), "Traced", "times", "times",
+                                options=[option])
     subprocess.run(command, capture_output=True, check=True)
     last = max((event for event in jdk_events(recording, "jdk.MethodTiming")
                 if event["method"]["name"] == "outer"), key=lambda event: event["invocations"])
     row = calls_of(ijen, recording)["Traced$Timed.outer"]
     assert row["calls"] == last["invocations"] > 0 and row["self_ns"] is None
-    assert row["total_ns"] == pytest.approx(row["calls"] * float(last["average"][2:-1]) * 1e9, rel=0.01)
+    assert row["avg_ns"] == pytest.approx(float(last["average"].strip("PTS")) * 1e9, rel=0.01)

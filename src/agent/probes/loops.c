@@ -145,7 +145,7 @@ static enum poll last_poll(const struct search *search, jthread carrier, jmethod
     if (!code_cache_find(vm, vm_field_read((uintptr_t)thread, vm->thread_poll_pc), &blob) ||
         !blob.is_nmethod ||
         !method_read(vm, vm_field_read(blob.address, vm->nmethod_method), &method))
-        return POLL_ELSEWHERE;
+        return POLL_IN_METHOD; /* It has not stopped in compiled code yet. */
     char *name = NULL;
     (*search->jvmti)->GetMethodName(search->jvmti, looping, &name, NULL, NULL);
     struct peek_text compiled = method_name(vm, &method);

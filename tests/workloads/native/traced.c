@@ -13,6 +13,7 @@ static jvmtiEnv *open_environment(JNIEnv *jni) {
 }
 
 JNIEXPORT jint JNICALL Java_Traced_codeSize(JNIEnv *jni, jclass type, jobject method) {
+    (void)type;
     jvmtiEnv *jvmti = open_environment(jni);
     jint size = -1;
     unsigned char *code;
@@ -25,6 +26,7 @@ static void JNICALL change_text(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, 
                                 const char *name, jobject domain, jint size,
                                 const unsigned char *data, jint *new_size,
                                 unsigned char **new_data) {
+    (void)jni, (void)loader, (void)name, (void)domain;
     const unsigned char *text = memmem(data, (size_t)size, "as written", strlen("as written"));
     if (!text || !redefined || (*jvmti)->Allocate(jvmti, size, new_data) != JVMTI_ERROR_NONE)
         return;
@@ -34,6 +36,7 @@ static void JNICALL change_text(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, 
 }
 
 JNIEXPORT void JNICALL Java_Traced_retransform(JNIEnv *jni, jclass type, jclass changed) {
+    (void)type;
     jvmtiEnv *jvmti = open_environment(jni);
     jvmtiEventCallbacks callbacks = {.ClassFileLoadHook = change_text};
     (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
@@ -41,4 +44,6 @@ JNIEXPORT void JNICALL Java_Traced_retransform(JNIEnv *jni, jclass type, jclass 
     (*jvmti)->RetransformClasses(jvmti, 1, &changed);
 }
 
-JNIEXPORT void JNICALL Java_Traced_nativeCall(JNIEnv *jni, jclass type) {}
+JNIEXPORT void JNICALL Java_Traced_nativeCall(JNIEnv *jni, jclass type) {
+    (void)jni, (void)type;
+}

@@ -40,7 +40,8 @@ void hot_end(void) {
     free(hot.candidates);
     map_free(&hot.by_key);
     hot.candidates = NULL;
-    hot.samples = hot.count = hot.chosen = 0;
+    hot.chosen = 0;
+    hot.samples = hot.count = 0;
     memset(hot.samples_of, 0, sizeof hot.samples_of);
 }
 

@@ -56,7 +56,9 @@ void slots_clear(void) {
     memset(slots.free_tables, 0, sizeof slots.free_tables);
     for (size_t i = 0; i < COUNT_OF(slots.in_use); i++)
         slots.in_use[i] = 0;
-    slots.table_bytes = slots.threads = slots.peak_threads = 0;
+    slots.table_bytes = 0;
+    slots.threads = 0;
+    slots.peak_threads = 0;
     slots.has_virtual = false;
 }
 

@@ -346,7 +346,8 @@ bool timing_prepare(const struct trace_plan *plan, struct error *err) {
     timing.frame_end = 1;
     timing.spare_frames = 0;
     timing.stacks = timing.slow_calls = (struct throttle){BURST_EVENTS};
-    timing.lacked_slots = timing.lacked_cpu_time = false;
+    timing.lacked_slots = false;
+    timing.lacked_cpu_time = false;
     probe_costs = (struct probe_costs){0};
     timing_tick();
     return true;

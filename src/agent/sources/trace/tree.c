@@ -61,7 +61,8 @@ bool tree_prepare(bool times_every_call, struct error *err) {
         return false;
     tree_nodes = tree.memory->nodes;
     tree_methods = tree.memory->methods;
-    tree.path_end = tree.block_end = 1;
+    tree.path_end = 1;
+    tree.block_end = 1;
     tree.times_every_call = times_every_call;
     tree.has_merged = false;
     tree.doublings = 0;
@@ -110,7 +111,8 @@ uint32_t tree_child(uint32_t parent, uint32_t method) {
             node->depth = tree_nodes[parent].depth + 1;
             for (uint32_t above = parent; above != TREE_ROOT; above = tree_nodes[above].parent)
                 node->is_recursive |= tree_nodes[above].method == method;
-            path = *place = (uint16_t)tree.path_end++;
+            path = tree.path_end++;
+            *place = (uint16_t)path;
         }
         pthread_mutex_unlock(&tree.lock);
     }
