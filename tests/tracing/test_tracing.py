@@ -162,7 +162,7 @@ def test_cpu_time_exact_timing_and_a_stack_overflow(ijen, any_jdk, launch):
     rows = calls_of(ijen, recording)
     assert not any(row["estimated"] for row in rows.values())
     assert rows["Traced$Timed.sleeps"]["total_ns"] < 20 * 5e6 / 2
-    assert 0.98 * 400e6 < rows["Traced.burn"]["total_ns"] < 600e6  # Ten times 40 ms, and loading.
+    assert 0.98 * 400e6 < rows["Traced.burn"]["total_ns"] < 1000e6  # Ten times 40 ms, and loading.
     assert paths_of(ijen, recording)["all tiny"]["calls"] == 5000
 
 

@@ -57,9 +57,10 @@ export function singleReading(profile: Profile): Reading {
     classOf: (_, box) => kinds[box.kind].id,
     colourOf: (_, box) => ({ fill: colourOf(box), ink: `${colourOf(box)}-ink` }),
     figureOf(tree, box) {
-      const share = formatShare(box.weight / tree.root.weight);
       const calls = profile.calls[box.method] ?? null;
-      return calls === null ? share : `${formatCount(calls, "calls")} in all · ${share}`;
+      return calls === null
+        ? formatShare(box.weight / tree.root.weight)
+        : `×${formatAmount(calls, "count")}`;
     },
     matched: (tree, search, box) =>
       about + formatShare(search.sum(tree.weights, box) / (box.weight || 1)),

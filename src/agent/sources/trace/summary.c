@@ -204,7 +204,7 @@ static void write_path(struct sink *sink, uint32_t id, bool is_merged, struct wr
     struct memory *memory = summary.memory;
     if (!take_gain(&sums, is_merged ? &memory->merged_written[id] : &memory->paths_written[id]))
         return;
-    uint32_t sites[TREE_MAX_DEPTH + 1];
+    uint32_t sites[TREE_MAX_DEPTH + 1] = {0};
     uint32_t count = 0;
     if (is_merged)
         sites[count++] = sites_intern_label(summary.sites, (uintptr_t)TRACE_MERGED_FRAME);
