@@ -136,8 +136,7 @@ static bool take_warning(void *recording, struct event *event, struct error *err
 }
 
 void delivery_show_warnings(const struct options *options, int recording_fd) {
-    if (!options->format || options->format->is_report ||
-        !(options->plan.trace.count > 0 || options->plan.function[0]))
+    if (!options->format || !(options->plan.trace.count > 0 || options->plan.function[0]))
         return;
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", recording_fd);

@@ -18,7 +18,7 @@ struct delivery {
 MUST_CHECK bool delivery_write(const struct delivery *delivery, struct error *err);
 
 /* What became of the patterns of counting and tracing is known only at the end. Unless the result
- * is a report, which says so itself, this prints the recording's warnings. */
+ * is the printed report, which says so itself, this prints the recording's warnings. */
 void delivery_show_warnings(const struct options *options, int recording_fd);
 
 /* The size of a JFR file without the torn tail that a JVM killed in mid-write can leave. */

@@ -425,9 +425,8 @@ bool options_finish(struct options *options, struct error *err) {
     size_t sources = 0;
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
         sources += options->plan.sources[id].is_on;
-    if (options->format && !options->format->is_recording && !options->format->is_report &&
-        sources == 1 && trace->count > 0 && !trace_plan_has(trace, TRACE_TIME) &&
-        !trace_plan_has(trace, TRACE_STACKS))
+    if (options->format && !options->format->is_recording && sources == 1 && trace->count > 0 &&
+        !trace_plan_has(trace, TRACE_TIME) && !trace_plan_has(trace, TRACE_STACKS))
         options->plan.sources[SOURCE_ID_CPU].is_on = true;
     bool shows_one_profile = options->format && !options->format->holds_every_profile;
     if (!plan_finish(&options->plan, options->interval,
