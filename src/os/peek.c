@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
-#include <signal.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 struct guarded_load {
@@ -75,6 +75,19 @@ bool peek_install_guard(struct error *err) {
     set_action(SIGBUS, &bus, NULL);
     guard.installed = true;
     return true;
+}
+
+void peek_unblock_faults(sigset_t *before) {
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &faults, before);
+}
+
+void peek_restore_signals(const sigset_t *before) {
+    if (sigismember(before, SIGSEGV) || sigismember(before, SIGBUS))
+        pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
 uint64_t peek_fault_count(void) {

@@ -12,12 +12,19 @@
 #include "base/error.h"
 #include "base/hash.h"
 
+#include <signal.h>
+
 /* Puts our SIGSEGV and SIGBUS handlers in front of the JVM's, for the life of the process. Call it
  * before the first read, and after the JVM has installed its own. Later calls do nothing. */
 MUST_CHECK bool peek_install_guard(struct error *err);
 
 /* Reads that have faulted so far. */
 uint64_t peek_fault_count(void);
+
+/* A fault that the thread has blocked kills the process, and many native libraries block every
+ * signal in their threads. So a hook does its reads between these two. They leave errno alone. */
+SIGNAL_SAFE void peek_unblock_faults(sigset_t *before);
+SIGNAL_SAFE void peek_restore_signals(const sigset_t *before);
 
 #ifdef IJEN_PEEK_HOOK
 

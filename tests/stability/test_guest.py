@@ -11,6 +11,13 @@ def test_code_on_a_tiny_stack_is_not_overrun(ijen, any_jdk, start_jvm):
     assert samples.total(samples.within("crossing_inner", samples.read(path))) > 100
 
 
+def test_hooks_do_not_kill_a_thread_that_blocks_faults(ijen, any_jdk, start_jvm):
+    agent = ijen.agent_option("start,event=io,event=nativemem,file=run.jfr")
+    jvm = start_jvm(any_jdk, "Cramped", options=[agent])
+    assert jvm.wait() == 0, jvm.stderr
+    assert any("cramped.data" in row["target"] for row in ijen.view("io", jvm.cwd / "run.jfr"))
+
+
 def test_it_gives_way_when_the_application_takes_its_signal(ijen, any_jdk, start_jvm):
     jvm, path = samples.record(ijen, start_jvm, any_jdk, "", "Threads", "takeover")
     assert samples.printed(jvm, "truth")["takeover"] < 20

@@ -162,7 +162,11 @@ bool emit_from_java(const struct emission *event) {
 }
 
 NOINLINE bool emit_from_native(const struct emission *event) {
-    return emit(event, &(struct origin){FROM_CALL, ARCH_CALLER_POSITION()});
+    sigset_t signals;
+    peek_unblock_faults(&signals);
+    bool recorded = emit(event, &(struct origin){FROM_CALL, ARCH_CALLER_POSITION()});
+    peek_restore_signals(&signals);
+    return recorded;
 }
 
 bool emit_from_signal(const struct emission *event, const ucontext_t *context) {

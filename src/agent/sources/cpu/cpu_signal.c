@@ -2,6 +2,7 @@
 
 #include "agent/sources/poke.h"
 #include "os/clock.h"
+#include "os/peek.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -35,15 +36,6 @@ static bool has_room(const ucontext_t *context) {
     return left >= context->uc_stack.ss_size || left >= MIN_STACK_BYTES;
 }
 
-/* A fault that is blocked kills the process. The mask is put back when the handler returns. */
-static NOINLINE void unblock_faults(void) {
-    sigset_t faults;
-    sigemptyset(&faults);
-    sigaddset(&faults, SIGSEGV);
-    sigaddset(&faults, SIGBUS);
-    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
-}
-
 /* The application has had the caches to itself for an interval. Misses that are asked for together
  * overlap; taken one by one they are most of a sample's cost. */
 static void prefetch_handler(void) {
@@ -68,7 +60,7 @@ void cpu_signal_handle(int number, siginfo_t *info, void *context) {
         return;
     int saved_errno = errno;
     if (UNLIKELY(blocks_faults(context)))
-        unblock_faults();
+        peek_unblock_faults(NULL); /* The mask is put back when the handler returns. */
     if (atomic_fetch_add(&gate, ONE_HANDLER) & GATE_OPEN && from_timer)
         cpu_on_signal(info, context);
     atomic_fetch_sub(&gate, ONE_HANDLER);

@@ -61,10 +61,16 @@ static uint64_t hash_of_top(enum lock_kind kind, struct position call) {
     struct walk_thread thread = {is_java ? vm_thread : 0};
     struct stack *stack = &draft.stack;
     stack->capacity = (uint32_t)min_u64(stack->capacity, TOP_FRAMES);
+    /* The JVM keeps faults unblocked where it leaves a monitor or wakes a thread. */
+    sigset_t signals;
+    if (kind == LOCK_NATIVE)
+        peek_unblock_faults(&signals);
     if (has_anchor(kind))
         walk_java_stack(holds.world, thread, stack);
     else
         walk_stack_from_call(holds.world, call, thread, stack);
+    if (kind == LOCK_NATIVE)
+        peek_restore_signals(&signals);
     /* A new thread may get the stack of one that has ended. */
     uint64_t whose = hash_mix(call.sp, (uint64_t)thread_id_of(pthread_self()));
     uint64_t hash = hash_bytes(hash_mix(whose, (uintptr_t)stack->sites), stack->ids,
