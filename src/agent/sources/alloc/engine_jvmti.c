@@ -26,6 +26,7 @@ static const jvmtiCapabilities CAPABILITY = {.can_generate_sampled_object_alloc_
 static struct {
     jvmtiEnv *jvmti;
     bool has_capability;
+    atomic_bool is_running; /* The gate is also open for recordings without this source. */
     bool sets_tlab_end;
     /* Nothing is written to a thread until its countdown has been seen where it is expected. */
     _Atomic enum { UNTRIED, STEERED, UNSTEERED } state;
@@ -101,16 +102,17 @@ static void JNICALL on_sampled(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, job
     if (!is_java)
         return;
     struct gate_door *door = gate_enter();
-    if (!door) {
+    if (door && engine.is_running) {
+        if (engine.state == UNTRIED)
+            check_countdown(vm_thread);
+        struct points_hit hit = weigh(vm_thread, (uint64_t)size);
+        if (hit.bytes || hit.missed_bytes)
+            take(jni, object, class, (uint64_t)size, hit);
+    } else {
         set_countdown(vm_thread, USUAL_INTERVAL);
-        return;
     }
-    if (engine.state == UNTRIED)
-        check_countdown(vm_thread);
-    struct points_hit hit = weigh(vm_thread, (uint64_t)size);
-    if (hit.bytes || hit.missed_bytes)
-        take(jni, object, class, (uint64_t)size, hit);
-    gate_leave(door);
+    if (door)
+        gate_leave(door);
 }
 
 /* A thread that was there before us has a countdown of the JVM's. */
@@ -167,6 +169,7 @@ static bool begin(const struct source_run *run, struct error *err) {
     (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
     (*jvmti)->SetHeapSamplingInterval(jvmti,
                                       engine.state == UNSTEERED ? USUAL_INTERVAL : LEAST_INTERVAL);
+    engine.is_running = true;
     notify(JVMTI_ENABLE);
     return true;
 }
@@ -177,6 +180,7 @@ static void stop(void) {
         return;
     slow_path_unhook();
     notify(JVMTI_DISABLE);
+    engine.is_running = false;
     (*engine.jvmti)->SetHeapSamplingInterval(engine.jvmti, USUAL_INTERVAL);
     (*engine.jvmti)->RelinquishCapabilities(engine.jvmti, &CAPABILITY);
     engine.has_capability = false;

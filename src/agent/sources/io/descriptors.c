@@ -1,6 +1,7 @@
 #include "agent/sources/io/descriptors.h"
 
 #include "agent/recorder/gate.h"
+#include "agent/sources/io/call.h"
 #include "agent/sources/io/targets.h"
 #include "base/hash.h"
 #include "os/clock.h"
@@ -153,7 +154,8 @@ static NOINLINE struct descriptor refresh(int fd, struct descriptor old) {
     struct descriptor found = {0};
     /* A vfork child shares this table, and has other descriptors under the same numbers. */
     struct gate_door *door = getpid() == owner ? gate_enter() : NULL;
-    if (door) {
+    /* The gate may be that of a later recording, which has no table of targets. */
+    if (door && io_recording) {
         /* A close meanwhile takes the claim away. */
         _Atomic struct descriptor *entry = entry_of(fd);
         struct descriptor claim = {++claims | 1U << 31};
@@ -163,8 +165,9 @@ static NOINLINE struct descriptor refresh(int fd, struct descriptor old) {
         found.age_mark = age_mark;
         if (entry)
             atomic_compare_exchange_strong(entry, &claim, found);
-        gate_leave(door);
     }
+    if (door)
+        gate_leave(door);
     errno = saved_errno;
     return found;
 }
