@@ -426,8 +426,9 @@ bool options_finish(struct options *options, struct error *err) {
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
         sources += options->plan.sources[id].is_on;
     if (options->format && !options->format->is_recording && sources == 1 && trace->count > 0 &&
-        !trace_plan_has(trace, TRACE_TIME) && !trace_plan_has(trace, TRACE_STACKS))
-        options->plan.sources[SOURCE_ID_CPU].is_on = true;
+        !trace_plan_has(trace, TRACE_TIME) && !trace_plan_has(trace, TRACE_STACKS) &&
+        !options_add_text(options, "event=cpu", err))
+        return false;
     bool shows_one_profile = options->format && !options->format->holds_every_profile;
     if (!plan_finish(&options->plan, options->interval,
                      shows_one_profile ? options->shown : SOURCE_ID_COUNT, err))
