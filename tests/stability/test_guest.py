@@ -1,4 +1,4 @@
-"""The agent leaves the application its stacks, its signals and its descriptors."""
+"""The agent leaves the application its stacks, its signals, its heap and its descriptors."""
 
 import resource
 
@@ -16,6 +16,16 @@ def test_hooks_do_not_kill_a_thread_that_blocks_faults(ijen, any_jdk, start_jvm)
     jvm = start_jvm(any_jdk, "Cramped", options=[agent])
     assert jvm.wait() == 0, jvm.stderr
     assert any("cramped.data" in row["target"] for row in ijen.view("io", jvm.cwd / "run.jfr"))
+
+
+def test_it_leaves_a_full_heap_what_it_has(ijen, any_jdk, start_jvm, tmp_path):
+    heap = ["-XX:+UseSerialGC", "-Xms32m", "-Xmx32m", "-XX:+ExitOnOutOfMemoryError"]
+    jvm = start_jvm(any_jdk, "FullHeap", options=heap)
+    jvm.read_line("ready")
+    ijen("-d", "100ms", "-f", tmp_path / "run.jfr", jvm.pid)
+    jvm.popen.stdin.close()
+    assert jvm.wait() == 0, jvm.stdout
+    assert "the heap is nearly full" in ijen.quality(tmp_path / "run.jfr")["jvm_events"]
 
 
 def test_it_gives_way_when_the_application_takes_its_signal(ijen, any_jdk, start_jvm):

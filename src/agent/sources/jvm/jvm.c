@@ -17,6 +17,9 @@
 #define STEP_NS (250 * NS_PER_MS)
 /* A program that is over sooner does not pay for the JDK's recorder. */
 #define LAUNCH_DELAY_NS (150 * NS_PER_MS)
+/* Setting the recorder up keeps some 4 MB of the heap, and needs more for a moment. */
+#define RECORDER_HEAP_BYTES (10 * (int64_t)MIB)
+#define HEAP_PATIENCE_NS (500 * NS_PER_MS)
 #define FALLBACK "GC, safepoints and compilation are counted in `ijen view resources`"
 
 enum state {
@@ -50,6 +53,17 @@ static void do_without_recorder(const struct error *why, bool can_warn) {
     jvm.state = FLIGHT_OFF;
 }
 
+/* What fills the heap may be garbage, which a busy JVM is about to collect. */
+static bool await_heap_room(void) {
+    int64_t deadline_ns = clock_now_ns() + (vm_is_starting() ? 0 : HEAP_PATIENCE_NS);
+    while (!resources_heap_has_room(RECORDER_HEAP_BYTES)) {
+        if (clock_now_ns() >= deadline_ns)
+            return false;
+        clock_sleep_ns(10 * NS_PER_MS);
+    }
+    return true;
+}
+
 static bool check_recorder(const struct plan *plan, struct error *err) {
     struct rlimit file_size;
     if (plan->gentle)
@@ -59,6 +73,10 @@ static bool check_recorder(const struct plan *plan, struct error *err) {
         return error_set(err, ERR_UNSUPPORTED,
                          "the JDK's recorder would end the JVM on meeting the limit on file size "
                          "(ulimit -f)");
+    if (!await_heap_room())
+        return error_set(err, ERR_LIMIT,
+                         "the heap is nearly full, and the JDK's recorder could cause an "
+                         "OutOfMemoryError; raise -Xmx, or record from launch");
     return true;
 }
 

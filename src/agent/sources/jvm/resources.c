@@ -15,6 +15,7 @@
 
 #define PERIOD_NS NS_PER_S
 enum { MAX_PARTS = 3, MAX_FILE_BYTES = 4 << 20 };
+enum { UNUSABLE_PART_OF_HEAP = 64 }; /* Collectors give up before the last region is full. */
 
 enum counter { GC_PAUSES, GC_TIME, SAFEPOINT_TIME, COMPILE_TIME, CLASSES, STARTS, LIVE, COUNTERS };
 
@@ -101,7 +102,8 @@ void resources_begin(struct quality *quality) {
         quality_note(quality, "jvm_counters", "unavailable: the JVM runs with -XX:-UsePerfData");
 }
 
-static void read_heap(struct jvm_resources_payload *reading) {
+/* Returns the heap's limit. */
+static int64_t read_heap(struct jvm_resources_payload *reading) {
     struct java java;
     java_begin(&java);
     jobject runtime = java_call_static(&java, java_class(&java, "java/lang/Runtime"), "getRuntime",
@@ -111,9 +113,18 @@ static void read_heap(struct jvm_resources_payload *reading) {
     int64_t before = java_call(&java, runtime, "totalMemory", "()J").j;
     int64_t unused = java_call(&java, runtime, "freeMemory", "()J").j;
     int64_t committed = java_call(&java, runtime, "totalMemory", "()J").j;
+    int64_t limit = java_call(&java, runtime, "maxMemory", "()J").j;
     bool is_known = java_end(&java, NULL);
     reading->heap_committed = is_known ? committed : JVM_NOT_MEASURED;
     reading->heap_used = is_known && before == committed ? committed - unused : JVM_NOT_MEASURED;
+    return limit;
+}
+
+bool resources_heap_has_room(int64_t bytes) {
+    struct jvm_resources_payload reading;
+    int64_t limit = read_heap(&reading);
+    return reading.heap_used != JVM_NOT_MEASURED &&
+           limit - limit / UNUSABLE_PART_OF_HEAP - reading.heap_used >= bytes;
 }
 
 static int64_t read_resident_bytes(void) {

@@ -16,4 +16,7 @@ void resources_catch_up(void);
 
 void resources_end(void);
 
+/* Whether the heap could take so much more without a collection. Needs no resources_begin. */
+bool resources_heap_has_room(int64_t bytes);
+
 #endif
