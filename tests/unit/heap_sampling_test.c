@@ -1,4 +1,6 @@
 /* The statistics of `alloc` and `live`, against streams whose answer is known. */
+#include "agent/recorder/lanes.h"
+#include "agent/sources/alloc/pace.h"
 #include "agent/sources/alloc/points.h"
 #include "agent/sources/live/census.h"
 
@@ -80,12 +82,45 @@ static void a_full_census_keeps_its_total_and_its_heavy_objects(void **state) {
     free(census);
 }
 
+static void ignore_sample(void *context, const struct sample *sample) {
+    (void)context, (void)sample;
+}
+
+/* At the usual interval, these samples would fill the lanes ten times over. */
+static void a_stalled_recorder_is_not_flooded(void **state) {
+    (void)state;
+    static struct plan plan = {.sources[SOURCE_ID_ALLOC].setting = INTERVAL};
+    struct lanes_bell bell = {0};
+    struct error err;
+    struct lanes *lanes = lanes_create(1024, &bell, &err);
+    struct sites *sites = sites_create(&err);
+    assert_true(lanes && sites);
+    lanes_set_sites(lanes, sites);
+    pace_start(&plan);
+    struct lane *preempted = lanes_claim(lanes);
+    for (uint64_t bytes = 0; bytes < UINT64_C(100000) * INTERVAL; bytes += pace_interval()) {
+        struct lane *lane = lanes_claim(lanes);
+        assert_non_null(lane);
+        struct stack stack;
+        lane_commit(lane, lane_begin(lane, &stack), &stack, 200);
+        lane_release(lane, 0);
+        pace_set_backlog(lanes_backlog(lanes));
+    }
+    lane_release(preempted, 0);
+    lanes_drain(lanes, ignore_sample, NULL);
+    pace_set_backlog(lanes_backlog(lanes));
+    assert_int_equal(pace_interval(), INTERVAL);
+    sites_destroy(sites);
+    lanes_destroy(lanes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pattern_as_long_as_the_interval_does_not_fool_it),
         cmocka_unit_test(sizes_around_a_changing_interval_weigh_what_they_are),
         cmocka_unit_test(what_is_not_reported_counts_as_missed),
         cmocka_unit_test(a_full_census_keeps_its_total_and_its_heavy_objects),
+        cmocka_unit_test(a_stalled_recorder_is_not_flooded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,6 +23,10 @@ void emit_prepare(struct lanes *lanes, const struct walk_world *world, const str
     target.plan = plan;
 }
 
+unsigned emit_backlog(void) {
+    return lanes_backlog(target.lanes);
+}
+
 bool draft_begin(struct draft *draft) {
     int saved_errno = errno;
     draft->lane = lanes_claim(target.lanes);

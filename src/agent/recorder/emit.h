@@ -43,6 +43,10 @@ SIGNAL_SAFE void draft_abandon(struct draft *draft);
 /* A draft with no stack. */
 SIGNAL_SAFE bool emit_as_given(const struct emission *event);
 
+/* See lanes_backlog. A source that samples doubles its interval so many times, to leave room for
+ * the events that nothing else stands for. Inside the gate. */
+SIGNAL_SAFE unsigned emit_backlog(void);
+
 /* Drops the stubs and native frames from the top of a stack. */
 SIGNAL_SAFE void emit_keep_java_frames(struct stack *stack);
 

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LANE_COUNT = 12, LANE_BYTES = 256 << 10 };
+enum { LANE_COUNT = 12, LANE_BYTES = 256 << 10, HARMLESS_BACKLOG = 3 };
 
 struct lane {
     _Atomic uint32_t claims; /* Odd while it is held. */
@@ -137,6 +137,16 @@ void lane_commit(struct lane *lane, struct sample *sample, const struct stack *s
 void lanes_count_lost(struct lanes *lanes, uint64_t samples) {
     lanes->lost += samples;
     lanes_bell_ring(lanes->bell);
+}
+
+unsigned lanes_backlog(const struct lanes *lanes) {
+    unsigned count = 0;
+    /* One that is held by a preempted thread stays empty while those after it fill. */
+    for (size_t i = 0; i < LANE_COUNT && lanes->lanes[i].claims; i++) {
+        uint32_t tail = lanes->lanes[i].tail; /* First, so that it cannot pass the head. */
+        count += lanes->lanes[i].head - tail > LANE_BYTES / 2;
+    }
+    return count > HARMLESS_BACKLOG ? count - HARMLESS_BACKLOG : 0;
 }
 
 void lanes_drain(struct lanes *lanes, void (*consume)(void *context, const struct sample *sample),

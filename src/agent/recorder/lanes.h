@@ -82,6 +82,9 @@ SIGNAL_SAFE void lane_commit(struct lane *lane, struct sample *sample, const str
 
 SIGNAL_SAFE void lanes_count_lost(struct lanes *lanes, uint64_t samples);
 
+/* How far the reader is behind: the lanes that are more than half full, beyond a few. */
+SIGNAL_SAFE unsigned lanes_backlog(const struct lanes *lanes);
+
 /* The rest is for the one reader. */
 
 void lanes_drain(struct lanes *lanes, void (*consume)(void *context, const struct sample *sample),

@@ -34,7 +34,6 @@ static struct {
     size_t ticks;
     _Atomic int64_t samples;
     _Atomic int64_t lost_bytes;
-    _Atomic int64_t owed_bytes; /* Lost, and not yet passed on. */
 } sampler;
 
 const struct heap_sample *objects_sample_of(const struct sample *sample) {
@@ -158,15 +157,18 @@ void objects_emit(struct heap_sample *sample, int64_t began_ns) {
     int64_t own_ns = clock_now_ns() - began_ns;
     sources_add_cost(own_ns < NS_PER_MS ? own_ns : 0);
     int64_t own_lost_bytes = sample->lost_bytes;
-    /* What finds no room in the lanes still counts in the total. */
-    sample->lost_bytes += sampler.owed_bytes ? atomic_exchange(&sampler.owed_bytes, 0) : 0;
+    /* What finds no room in the lanes still counts in its thread's total. */
+    struct objects_thread *thread = objects_current_thread();
+    sample->lost_bytes += thread->owed_bytes;
+    thread->owed_bytes = 0;
     if (!emit_from_java(&(struct emission){&HEAP_SAMPLE, sample, began_ns})) {
         watch_end(&sample->watch);
-        sampler.owed_bytes += sample->bytes + sample->lost_bytes;
+        thread->owed_bytes = sample->bytes + sample->lost_bytes;
         own_lost_bytes += sample->bytes;
     }
     sampler.samples++;
     if (own_lost_bytes)
         sampler.lost_bytes += own_lost_bytes;
     pace_count_sample((uint64_t)sample->bytes, clock_now_ns() - began_ns);
+    pace_set_backlog(emit_backlog());
 }

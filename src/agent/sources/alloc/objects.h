@@ -50,6 +50,7 @@ struct objects_thread {
     struct points points;
     struct points_hit due; /* ENGINE_JVMTI's: for the object being allocated. */
     uint64_t tlab_used;    /* ENGINE_TLAB's: of the TLAB that was just given up. */
+    int64_t owed_bytes;    /* Lost, and not yet passed on. */
 };
 
 /* Inside the gate. NULL for a thread that is not sampled. */

@@ -41,6 +41,7 @@ static struct {
     _Atomic uint64_t recent_samples;
     _Atomic uint32_t rate;
     _Atomic uint32_t useful_rate;
+    _Atomic uint32_t doublings; /* Of the interval, while the recorder is behind. */
 
     uint32_t flush_samples;
     uint32_t flush_stacks;
@@ -69,7 +70,13 @@ void pace_start(const struct plan *plan) {
 
 uint64_t pace_interval(void) {
     uint64_t samples = (uint64_t)pace.rate * MEMORY_NS / NS_PER_S;
-    return max_u64(pace.finest, min_u64(pace.recent_bytes / samples, MAX_INTERVAL));
+    uint64_t usual = max_u64(pace.finest, min_u64(pace.recent_bytes / samples, MAX_INTERVAL));
+    return max_u64(usual, min_u64(usual << pace.doublings, MAX_INTERVAL));
+}
+
+void pace_set_backlog(unsigned lanes) {
+    if (pace.doublings != lanes)
+        pace.doublings = lanes;
 }
 
 void pace_count_sample(uint64_t weight, int64_t cost_ns) {
@@ -106,6 +113,7 @@ void pace_count_stack(uint64_t hash) {
 }
 
 void pace_flush(void) {
+    pace.doublings = 0;
     if (pace.flush_samples == 0)
         return;
     double room = pace.sums_per_flush / pace.flush_stacks;

@@ -12,6 +12,10 @@ void pace_start(const struct plan *plan);
 uint64_t pace_interval(void);
 void pace_count_sample(uint64_t weight, int64_t cost_ns);
 
+/* With emit_backlog. A recorder that is short of CPU, or waits for a disk, gets ever fewer samples,
+ * so that they do not fill the lanes that every source shares. */
+void pace_set_backlog(unsigned lanes);
+
 /* The session thread, at each tick. */
 void pace_tick(void);
 

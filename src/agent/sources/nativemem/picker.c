@@ -36,6 +36,7 @@ _Atomic uint64_t picker_interval;
 static struct {
     const struct walk_world *world;
     _Alignas(64) _Atomic uint32_t samples;
+    _Atomic uint32_t backlog; /* The recorder's, at the last sample. */
     _Alignas(64) _Atomic uint32_t heat[HEAT_SLOTS];
     struct fingerprint_cache frames;
     /* Two threads that share one may draw the same number, which biases nothing. */
@@ -53,6 +54,7 @@ static void take(uintptr_t address, size_t size, uint64_t weight, bool is_mappin
         struct native_sample sample = {ticket, (int64_t)size, (int64_t)weight};
         if (!emit_from_native(&(struct emission){&NATIVE_SAMPLE, &sample}))
             blocks_release(ticket);
+        picker.backlog = emit_backlog();
     }
     gate_leave(door);
 }
@@ -78,7 +80,7 @@ static NOINLINE void consider(uintptr_t caller, uintptr_t address, size_t size, 
     _Atomic uint32_t *one = &picker.heat[identity % HEAT_SLOTS];
     _Atomic uint32_t *other = &picker.heat[(identity >> 32) % HEAT_SLOTS];
     uint32_t samples = picker.samples;
-    uint64_t steps = min_u64(*one, *other) / HEAT_PER_STEP +
+    uint64_t steps = min_u64(*one, *other) / HEAT_PER_STEP + picker.backlog +
                      (samples > FREE_SAMPLES ? (samples - FREE_SAMPLES) / SAMPLES_PER_STEP : 0);
     uint64_t interval = picker_interval << min_u64(steps, MAX_STEPS);
     if (!is_hit(random, interval, size))
@@ -116,7 +118,7 @@ void picker_cool(void) {
     uint64_t cooling = min_u64(max_u64(COOLING / (hot_slots / 2), LEAST_COOLING), MOST_COOLING);
     for (size_t i = 0; i < COUNT_OF(picker.heat); i++)
         picker.heat[i] -= (uint32_t)min_u64(picker.heat[i], cooling);
-    picker.samples = 0;
+    picker.samples = picker.backlog = 0;
 }
 
 void picker_start(const struct walk_world *world, int64_t interval) {
