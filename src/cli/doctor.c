@@ -19,6 +19,7 @@ enum {
     OLDEST_JDK = 8,
     NEWEST_JDK = 25,
     FIRST_JDK_TO_SAMPLE_OBJECTS = 11,
+    FIRST_JDK_WITH_VIRTUAL_THREADS = 21,
     FIRST_JDK_TO_WARN = 21,
     FIRST_JDK_TO_KEEP_CODE = 22
 };
@@ -168,6 +169,12 @@ static void check_exceptions(const struct jvm *jvm) {
                    "are not counted; -XX:-OmitStackTraceInFastThrow prevents that");
 }
 
+static void check_virtual_threads(const struct jvm *jvm) {
+    if (jvm_feature_release(jvm) >= FIRST_JDK_WITH_VIRTUAL_THREADS)
+        doctor_say(VERDICT_OK, "virtual threads",
+                   "recorded, mounted or not; a deadlock among unmounted ones is not found");
+}
+
 static bool check_installation(void) {
     struct agent_file agent;
     struct error err;
@@ -204,6 +211,7 @@ static int run(int argc, char **argv) {
         check_allocations(&jvm);
         check_hooks(&jvm);
         check_exceptions(&jvm);
+        check_virtual_threads(&jvm);
         doctor_check_recorder(&jvm);
     } else {
         check_visibility();

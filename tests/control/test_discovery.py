@@ -7,6 +7,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support import machine
 from support.control import NOBODY, assert_untouched, install
 
@@ -64,6 +66,15 @@ def test_doctor_agrees_with_what_can_be_recorded(ijen, target):
         works = ijen("--gentle", "-d", "0.1", "-e", event, jvm.pid, status=None).returncode == 0
         assert (found[topic][0] == "ok") == works or "seccomp" in found[topic][1]
     assert "agent is loaded" in findings(ijen("doctor", jvm.pid).stdout)["attach"][1]
+
+
+@pytest.mark.jdks(8, 25)
+def test_doctor_speaks_of_each_source(ijen, jdk, target):
+    found = findings(ijen("doctor", target(jdk=jdk).pid).stdout)
+    assert found["alloc, live"][0] == found["I/O and malloc"][0] == "ok"
+    assert ("TLAB" in found["alloc, live"][1]) == (jdk.version == 8)
+    assert ("virtual threads" in found) == (jdk.version == 25)
+    assert found["exceptions"][0] == "limited"
 
 
 def test_doctor_names_what_blocks_attach(ijen, target):

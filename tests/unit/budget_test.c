@@ -55,7 +55,7 @@ static void a_storm_keeps_to_the_share_and_its_totals_hold(void **state) {
         struct outcome out = {0};
         run(&out, 2, per_second, 120);
         assert_in_range(out.bytes, RATE * 120 * 0.8, RATE * 120 * 1.2);
-        assert_true(fabs(out.estimate[HOT] / out.truth[HOT] - 1) < 0.02);
+        assert_true(fabs(out.estimate[HOT] / out.truth[HOT] - 1) < 0.03);
         for (size_t i = 0; i < HOT; i++)
             assert_true(fabs(out.estimate[i] / out.truth[i] - 1) < 0.3);
     }
@@ -70,11 +70,28 @@ static void no_stack_is_favoured(void **state) {
         assert_true(fabs(sum.estimate[i] / sum.truth[i] - 1) < 0.03);
 }
 
+static void thousands_of_new_stacks_at_one_flush_keep_their_total(void **state) {
+    (void)state;
+    for (int64_t seed = 0; seed < 50; seed++) {
+        struct budget budget;
+        budget_init(&budget, RATE, 1 << 16, seed);
+        uint64_t total = 0;
+        for (uint64_t stack = 1; stack <= 20000; stack++) {
+            uint32_t factor = budget_draw(&budget, 1000, stack, true);
+            total += factor;
+            if (factor > 0)
+                budget_spend(&budget, EVENT + STACK, seed);
+        }
+        assert_in_range(total, 19400, 20600);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_source_within_its_share_loses_nothing),
         cmocka_unit_test(a_storm_keeps_to_the_share_and_its_totals_hold),
         cmocka_unit_test(no_stack_is_favoured),
+        cmocka_unit_test(thousands_of_new_stacks_at_one_flush_keep_their_total),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

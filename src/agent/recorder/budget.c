@@ -4,6 +4,9 @@
 
 #define PERIOD_NS (900 * NS_PER_MS)
 enum { BURST_SECONDS = 8, MIN_BURST_BYTES = 32 << 10, EVENT_BYTES = 24, STACK_BYTES = 600 };
+/* Whatever the price, no event that is kept stands for more than this part of all so far. The last
+ * run is left unfinished, so that is how far a total can be off. */
+enum { MIN_STAKES = 50 };
 
 static double clamp(double value, double least, double most) {
     return value < least ? least : value > most ? most : value;
@@ -52,7 +55,9 @@ uint32_t budget_draw(struct budget *budget, double weight, uint64_t stack, bool 
         &budget->classes[stack_is_new || stack == budget->classes[1].kept_stack];
     weight = weight < 1 ? 1 : weight;
     budget->offered_weight += weight;
-    uint32_t factor = (uint32_t)clamp(budget->price * class->bytes / weight, 1, budget->max_factor);
+    budget->all_weight += weight;
+    double stake = clamp(budget->price * class->bytes, 0, budget->all_weight / MIN_STAKES);
+    uint32_t factor = (uint32_t)clamp(stake / weight, 1, budget->max_factor);
     budget->has_thinned |= factor > 1;
     factor *= factor > 1 ? count_hits(budget, class, 1.0 / factor, stack) : 1;
     budget->drawn = factor ? &budget->classes[stack_is_new] : NULL;
@@ -69,7 +74,7 @@ double budget_least_weight(struct budget *budget, double weight, bool stack_is_n
 
 static void settle(struct budget *budget, int64_t now_ns) {
     double earned = budget->bytes_per_ns * (double)(now_ns - budget->period_start_ns);
-    budget->level = clamp(budget->level + earned - budget->spent_bytes, -2 * budget->burst_bytes,
+    budget->level = clamp(budget->level + earned - budget->spent_bytes, -8 * budget->burst_bytes,
                           budget->burst_bytes);
     double allowed = earned * clamp(1 + 2 * budget->level / budget->burst_bytes, 0.25, 3) + 1;
     /* At this price even a source whose every event is thinned stays within what is allowed. */

@@ -19,6 +19,7 @@ struct budget {
     uint32_t max_factor;
     double level; /* Bytes in hand. */
     double price;
+    double all_weight;
     uint64_t random;
 
     int64_t period_start_ns;

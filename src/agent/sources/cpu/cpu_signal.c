@@ -89,8 +89,10 @@ int cpu_signal_claim(struct error *err) {
         action = (struct sigaction){.sa_sigaction = cpu_signal_handle,
                                     .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
         sigemptyset(&action.sa_mask);
-        if (sigaction(CANDIDATES[i], &action, NULL) == 0)
-            return claimed = CANDIDATES[i];
+        if (sigaction(CANDIDATES[i], &action, NULL) == 0) {
+            claimed = CANDIDATES[i];
+            return CANDIDATES[i];
+        }
     }
     error_set(err, ERR_UNSUPPORTED,
               "the application handles SIGURG, SIGSTKFLT and SIGPWR, and the sampler needs one of "
