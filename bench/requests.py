@@ -16,6 +16,7 @@ ROWS = (
     ("task", "an executor's task, in none", None),
     ("subtask_in_request", "an empty ForkJoin subtask, in a request", None),
     ("subtask", "an empty ForkJoin subtask, in none", None),
+    ("subtask_before_any", "the same in a program that serves none", None),
 )
 
 

@@ -73,6 +73,7 @@ public final class RequestCosts {
     }
 
     public static void main(String[] arguments) throws Throwable {
+        measure("subtask_before_any", 1 << DEPTH, RequestCosts::forks);
         measure("span", REQUESTS, Office.times(REQUESTS, () -> Span.around(() -> Office.sink++)));
         Span.around(RequestCosts::tasks);
         measure("subtask", 1 << DEPTH, RequestCosts::forks);

@@ -41,6 +41,12 @@ public final class Requests {
     /** The address of the threads' places. The agent sets it once the native methods work. */
     private static long homes;
 
+    /**
+     * Whether there has been a request, for the hottest hooks to ask first. When that is begun in
+     * C, the agent sets this within a tenth of a second.
+     */
+    static boolean hasBegun;
+
     private Requests() {}
 
     /**
@@ -48,12 +54,19 @@ public final class Requests {
      * one already, so that wrappers, filters and forwards count once.
      */
     public static long beginHttp(String method, String path) {
-        return homes != 0 ? begin0(thread(), HTTP, method, path) : 0;
+        return homes != 0 ? begun(begin0(thread(), HTTP, method, path)) : 0;
     }
 
     /** The same for a job, a message or a call, whose endpoint is the name as it is. */
     public static long beginSpan(String name) {
-        return homes != 0 ? begin0(thread(), SPAN, null, name) : 0;
+        return homes != 0 ? begun(begin0(thread(), SPAN, null, name)) : 0;
+    }
+
+    @Inline
+    static long begun(long request) {
+        if (!hasBegun)
+            hasBegun = true;
+        return request;
     }
 
     /** The request that this thread works for, or 0. It takes a few nanoseconds. */

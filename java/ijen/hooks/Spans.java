@@ -8,7 +8,7 @@ public final class Spans {
 
     @Inline
     public static long begin(int name) {
-        return Gate.isOpen() ? begin0(Requests.thread(), name) : 0;
+        return Gate.isOpen() ? Requests.begun(begin0(Requests.thread(), name)) : 0;
     }
 
     @Inline

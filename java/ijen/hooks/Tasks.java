@@ -270,7 +270,7 @@ public final class Tasks {
 
     @Inline
     public static void made(Object task) {
-        if (Gate.isOpen() && Requests.current() != 0)
+        if (Gate.isOpen() && Requests.hasBegun && Requests.current() != 0)
             madeInRequest(task);
     }
 
@@ -300,7 +300,7 @@ public final class Tasks {
     /** A subtask's wait is not the request's, whose thread is at work meanwhile. */
     @Inline
     public static void fork(Object task) {
-        if (Gate.isOpen() && Requests.current() != 0 && mayBeStolen())
+        if (Gate.isOpen() && Requests.hasBegun && Requests.current() != 0 && mayBeStolen())
             giveOnlyTicket(task, 0);
     }
 

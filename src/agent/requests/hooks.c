@@ -92,6 +92,8 @@ _Static_assert(sizeof(struct place_home) == 64 && PLACES_HOMES == 1024 &&
                    offsetof(struct place, displaced) == 16,
                "Requests.java knows these");
 
+static jclass hooks_class;
+
 bool request_hooks_prepare(struct error *err) {
     JNIEnv *jni = vm_jni();
     jclass class = probes_hook_class(&REQUESTS, err);
@@ -102,5 +104,12 @@ bool request_hooks_prepare(struct error *err) {
     if (!homes)
         return error_set(err, ERR_SYSTEM, "the profiler's class Requests cannot run in this JVM");
     (*jni)->SetStaticLongField(jni, class, homes, (jlong)(uintptr_t)place_homes);
+    hooks_class = class;
     return true;
+}
+
+void request_hooks_tell_begun(bool has_begun) {
+    JNIEnv *jni = vm_jni();
+    jfieldID field = (*jni)->GetStaticFieldID(jni, hooks_class, "hasBegun", "Z");
+    (*jni)->SetStaticBooleanField(jni, hooks_class, field, has_begun);
 }

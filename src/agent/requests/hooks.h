@@ -10,6 +10,9 @@
  * that as it starts. Until then the class's methods do nothing. */
 MUST_CHECK bool request_hooks_prepare(struct error *err);
 
+/* For the session thread, after that: sets Requests.hasBegun. */
+void request_hooks_tell_begun(bool has_begun);
+
 enum { HOOK_TEXT_CHARACTERS = 256 };
 
 struct hook_text {

@@ -5,6 +5,7 @@
 #include "agent/sources/request/spans.h"
 #include "agent/sources/request/tasks.h"
 #include "agent/sources/request/writing.h"
+#include "agent/vm/vm.h"
 
 enum { REQUEST_EVENT_BYTES = 56 };
 #define TOTALS_SHARE 0.2
@@ -13,8 +14,10 @@ static bool start(const struct source_run *run, struct error *err) {
     double bytes_per_second = (double)plan_bytes_per_second(run->plan, SOURCE_ID_REQUEST);
     contexts_prepare(run->plan);
     writing_prepare(run, bytes_per_second * TOTALS_SHARE);
-    return request_hooks_prepare(err) &&
-           requests_open(bytes_per_second * (1 - TOTALS_SHARE) / REQUEST_EVENT_BYTES, err);
+    if (!request_hooks_prepare(err))
+        return false;
+    request_hooks_tell_begun(false);
+    return requests_open(bytes_per_second * (1 - TOTALS_SHARE) / REQUEST_EVENT_BYTES, err);
 }
 
 static bool begin(const struct source_run *run, struct error *err) {
@@ -22,6 +25,8 @@ static bool begin(const struct source_run *run, struct error *err) {
 }
 
 static size_t tick(void) {
+    if (requests_have_begun() && vm_is_alive())
+        request_hooks_tell_begun(true);
     tasks_tick();
     return requests_memory_bytes();
 }

@@ -160,7 +160,7 @@ static void on_warning(void *context, const char *text) {
 void tasks_tick(void) {
     JNIEnv *jni = vm_jni();
     struct error err;
-    if (!tasks.run || !slots_are_used || tasks.has_failed)
+    if (!tasks.run || !slots_are_used || tasks.has_failed || !vm_is_alive())
         return;
     if (tasks.class)
         (*jni)->SetStaticIntField(jni, tasks.class,
