@@ -53,6 +53,20 @@ def test_cycles_and_then_exit(ijen, jdk, start_jvm, tmp_path):
     assert_survives(ijen, jvm, tmp_path / "run.jfr", 2, "exit")
 
 
+@pytest.mark.jdks(8, 25)
+def test_a_recording_during_shutdown_does_not_hold_it_up(ijen, jdk, start_jvm, tmp_path):
+    path = tmp_path / "run.jfr"
+    jvm = start_jvm(jdk, "Lingering")
+    jvm.read_line("ready")
+    ijen("-d", "100ms", "-f", path, jvm.pid)
+    jvm.send("")
+    jvm.read_line("lingering")
+    ijen("start", "-f", path, jvm.pid, timeout=30)
+    jvm.send("")
+    assert jvm.wait(EXIT_SECONDS) == 0
+    assert "shutting down" in ijen.quality(path)["jvm_events"]
+
+
 @pytest.mark.soak
 @pytest.mark.parametrize("which", [0, 1])
 def test_100_cycles_and_then_exit(ijen, jdk, start_jvm, tmp_path, which):

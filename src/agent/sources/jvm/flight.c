@@ -330,10 +330,25 @@ static void put_setting(void *context, const struct setting *setting) {
                                            strcmp(setting->event, "jdk.ExceptionStatistics") == 0;
 }
 
+/* The JDK's shutdown hook destroys the recorder, and a start after that never returns. The list of
+ * hooks is gone before any runs, and that one needs the monitor that the caller holds. */
+static bool has_shutdown_begun(const struct java *java) {
+    JNIEnv *jni = java->jni;
+    jclass class = (*jni)->FindClass(jni, "java/lang/ApplicationShutdownHooks");
+    jfieldID hooks =
+        class ? (*jni)->GetStaticFieldID(jni, class, "hooks", "Ljava/util/IdentityHashMap;") : NULL;
+    (*jni)->ExceptionClear(jni);
+    return !vm_is_alive() || (hooks && !(*jni)->GetStaticObjectField(jni, class, hooks));
+}
+
 bool flight_start(const struct plan *plan, struct error *err) {
     struct java java;
     if (!enter(&java))
         return error_set(err, ERR_STATE, "the JDK's recorder is not set up");
+    if (has_shutdown_begun(&java)) {
+        leave(&java, NULL);
+        return error_set(err, ERR_STATE, "the JVM is shutting down");
+    }
     struct settings_map settings = {
         &java, java_call(&java, java_class(&java, "java/util/HashMap"), "<init>", "()V").l};
     settings_for_jdk(plan, put_setting, &settings);
