@@ -32,6 +32,7 @@ enum {
     BYTES_PER_SLOW_CALL = 128, /* Of the file's share, most of which is for sums and stacks. */
     MAX_STEPS = 24,
     METERED_ONE_IN = 256,
+    TAIL_STEP_NS = 4,
 };
 
 struct cell {
@@ -62,6 +63,9 @@ static struct tally {
     const struct source_run *run;
     int64_t threshold_ns;
     bool is_filtered;
+    /* About the least time that a thread stays in the hook outside the two readings of the clock.
+     * Without it, the shortest calls read an eighth less than on the application's own clock. */
+    _Atomic int64_t tail_ns;
     _Alignas(64) _Atomic uint32_t walks;
     _Atomic uint32_t admissions;
     _Atomic uint32_t cells_used;
@@ -191,6 +195,16 @@ static bool count(struct note *note, int64_t now_ns) {
     return is_due;
 }
 
+/* The reading that only the meter makes stands in for the one at the call's start. */
+static void meter(int64_t entered_ns, int64_t timed_ns) {
+    int64_t now_ns = clock_now_ns();
+    if (now_ns - entered_ns < CHEAP_CALL_NS)
+        sources_add_cost((now_ns - entered_ns) * METERED_ONE_IN);
+    /* It falls at once and rises slowly, so that cold or interrupted calls inflate no others. */
+    tally->tail_ns =
+        (int64_t)min_u64((uint64_t)(now_ns - timed_ns), (uint64_t)tally->tail_ns + TAIL_STEP_NS);
+}
+
 void tally_add(const struct io_call *call, int64_t ops, int64_t bytes) {
     bool is_metered = hash_mix(0, (uint64_t)call->start_ns) % METERED_ONE_IN == 0;
     int64_t entered_ns = is_metered ? clock_now_ns() : 0;
@@ -199,7 +213,7 @@ void tally_add(const struct io_call *call, int64_t ops, int64_t bytes) {
         return;
     uint64_t place = place_of_call(thread);
     int64_t now_ns = clock_now_ns();
-    int64_t time_ns = now_ns - call->start_ns;
+    int64_t time_ns = now_ns - call->start_ns + tally->tail_ns;
     request_charge(SUM_IO_NS, time_ns);
     uint64_t likeness = io_likeness(call->descriptor.target, call->op, ops, bytes, time_ns);
     struct note note = {NO_CELL,
@@ -210,10 +224,8 @@ void tally_add(const struct io_call *call, int64_t ops, int64_t bytes) {
     if (is_slow(time_ns))
         note.cell = SLOW_CALL;
     bool is_walked = note.cell == SLOW_CALL || count(&note, now_ns);
-    /* The reading that only the meter makes stands in for the one at the call's start. */
-    int64_t spent_ns = is_metered ? clock_now_ns() - entered_ns : 0;
-    if (is_metered && spent_ns < CHEAP_CALL_NS)
-        sources_add_cost(spent_ns * METERED_ONE_IN);
+    if (is_metered)
+        meter(entered_ns, now_ns);
     if (!is_walked)
         return;
     tally->walks++;
