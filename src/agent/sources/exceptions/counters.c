@@ -134,20 +134,19 @@ static int64_t excess_ns(uint32_t slot, int64_t now_ns) {
     return table->classes[slot].paid_off_ns - now_ns - BURST_SAMPLES * SAMPLE_NS;
 }
 
-void counters_after_sample(uint32_t slot, uint32_t stripe, bool was_lost) {
+void counters_after_sample(uint32_t slot, uint32_t stripe, bool was_lost, unsigned backlog) {
     _Atomic int64_t *paid_off_ns = &table->classes[slot].paid_off_ns;
     int64_t now_ns = clock_now_ns();
     if (*paid_off_ns < now_ns)
         *paid_off_ns = now_ns;
     int64_t excess = excess_ns(slot, now_ns);
     *paid_off_ns += excess > 0 ? sample_cost_ns() : SAMPLE_NS;
-    uint64_t credits = 0;
-    if (excess > 0) {
-        /* At random, or a loop that throws at several sites in turn would show only one. */
-        uint64_t doublings = (uint64_t)(excess / sample_cost_ns() / SAMPLES_PER_DOUBLING) + 1;
-        credits = hash_mix(hash_mix(0, (uint64_t)now_ns), slot) %
-                  (UINT64_C(1) << min_u64(doublings, MAX_DOUBLINGS));
-    }
+    uint64_t doublings = backlog;
+    if (excess > 0)
+        doublings += (uint64_t)(excess / sample_cost_ns() / SAMPLES_PER_DOUBLING) + 1;
+    /* At random, or a loop that throws at several sites in turn would show only one. */
+    uint64_t credits = hash_mix(hash_mix(0, (uint64_t)now_ns), slot) %
+                       (UINT64_C(1) << min_u64(doublings, MAX_DOUBLINGS));
     set_credits(&table->counters[stripe][slot], credits, was_lost);
 }
 

@@ -37,9 +37,9 @@ uint64_t counters_skipped(uint32_t slot, uint32_t stripe);
 /* How far such a reading is ahead of an earlier one; 0 when it is the earlier one. */
 int64_t counters_since(uint64_t reading, uint64_t before);
 
-/* After an exception has called the agent: grants credits if its class is sampled too often. One
- * that `was_lost` counts as skipped. */
-void counters_after_sample(uint32_t slot, uint32_t stripe, bool was_lost);
+/* After an exception has called the agent: grants credits if its class is sampled too often, or the
+ * recorder has a `backlog` (recorder/emit.h). One that `was_lost` counts as skipped. */
+void counters_after_sample(uint32_t slot, uint32_t stripe, bool was_lost, unsigned backlog);
 
 /* Takes back the credits of the classes whose storm has passed, or of all, and shares the rate of
  * samples out among the rest. */

@@ -49,7 +49,8 @@ static void JNICALL sample(JNIEnv *jni, jclass hook, jint slot, jint stripe) {
                                       (int64_t)counters_skipped((uint32_t)slot, (uint32_t)stripe)};
         if (!(thread && thread->is_own))
             counters_after_sample((uint32_t)slot, (uint32_t)stripe,
-                                  !emit_from_java(&(struct emission){&EXCEPTION_NOTE, &note}));
+                                  !emit_from_java(&(struct emission){&EXCEPTION_NOTE, &note}),
+                                  emit_backlog());
     }
     gate_leave(door);
 }
