@@ -182,7 +182,8 @@ const struct view view_nativemem = {
     "nativemem", "native memory that was allocated, and never freed, by site", build,
     &(const struct layout){"nativemem",
                            {{"bytes", SUM_WEIGHT}, {"unfreed_bytes", SUM_UNFREED, COLUMN_BYTES}},
-                           "The recording has no native allocations."}};
+                           "The recording has no native allocations. They need `-e nativemem`, "
+                           "which is not in the default set."}};
 
 const struct view view_locks = {
     "locks", "waits for locks, by class, site and holder", build,
@@ -206,7 +207,9 @@ const struct view view_io = {
                             {"time_ns", SUM_WEIGHT}},
                            "The recording has no file or socket operations."}};
 
-const struct view view_exceptions = {"exceptions", "exceptions, by class and site", build,
-                                     &(const struct layout){"exceptions",
-                                                            {{"count", SUM_WEIGHT}},
-                                                            "The recording has no exceptions."}};
+const struct view view_exceptions = {
+    "exceptions", "exceptions, by class and site", build,
+    &(const struct layout){"exceptions",
+                           {{"count", SUM_WEIGHT}},
+                           "The recording has no exceptions. The source `exceptions` counts them, "
+                           "but not with --gentle."}};

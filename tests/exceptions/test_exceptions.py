@@ -101,3 +101,5 @@ def test_gentle_leaves_them_out_and_says_so(any_jdk, ijen, start_jvm, tmp_path):
     ijen("stop", "-f", tmp_path / "r.jfr", jvm.pid)
     assert "exceptions is not recorded" in told and "--gentle" in told
     assert not counts_in(ijen, tmp_path / "r.jfr")
+    shown = ijen("view", "exceptions", tmp_path / "r.jfr")
+    assert "--gentle" in shown.stdout + shown.stderr
