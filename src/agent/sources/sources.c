@@ -15,8 +15,6 @@ extern const struct source SOURCE_EXCEPTIONS;
 extern const struct source SOURCE_NATIVEMEM;
 extern const struct source SOURCE_JVM;
 extern const struct source SOURCE_TRACE;
-extern const struct source SOURCE_HTTP;
-extern const struct source SOURCE_SQL;
 extern const struct source SOURCE_REQUEST;
 
 /* `request` is last: its totals take in what the others write as they flush. */
@@ -35,8 +33,6 @@ const struct source *const SOURCES[] = {
     &SOURCE_NATIVEMEM,
     &SOURCE_JVM,
     &SOURCE_TRACE,
-    &SOURCE_HTTP,
-    &SOURCE_SQL,
     &SOURCE_REQUEST,
 };
 
