@@ -274,11 +274,26 @@ static void define_watcher(struct java *java) {
         java_keep(java, &flight.watcher, watcher);
 }
 
+/* The JDK's shutdown hook destroys the recorder, and a start after that never returns. The list of
+ * hooks is gone before any runs, and that one needs the recorder's monitor. */
+static bool has_shutdown_begun(const struct java *java) {
+    JNIEnv *jni = java->jni;
+    jclass class = (*jni)->FindClass(jni, "java/lang/ApplicationShutdownHooks");
+    jfieldID hooks =
+        class ? (*jni)->GetStaticFieldID(jni, class, "hooks", "Ljava/util/IdentityHashMap;") : NULL;
+    (*jni)->ExceptionClear(jni);
+    return !vm_is_alive() || (hooks && !(*jni)->GetStaticObjectField(jni, class, hooks));
+}
+
 bool flight_prepare(struct error *err) {
     struct java java;
     if (flight.recorder)
         return true;
     java_begin(&java);
+    if (!java.failed && has_shutdown_begun(&java)) {
+        java_end(&java, NULL);
+        return error_set(err, ERR_STATE, "the JVM is shutting down");
+    }
     jclass api = java_class(&java, "jdk/jfr/FlightRecorder");
     if (java.failed || !java_call_static(&java, api, "isAvailable", "()Z").z) {
         java_end(&java, NULL);
@@ -328,17 +343,6 @@ static void put_setting(void *context, const struct setting *setting) {
     if (strcmp(setting->name, "enabled") == 0 && strcmp(setting->value, "true") == 0)
         settings->needs_instrumentation |= ours == SOURCE_ID_IO || ours == SOURCE_ID_EXCEPTIONS ||
                                            strcmp(setting->event, "jdk.ExceptionStatistics") == 0;
-}
-
-/* The JDK's shutdown hook destroys the recorder, and a start after that never returns. The list of
- * hooks is gone before any runs, and that one needs the monitor that the caller holds. */
-static bool has_shutdown_begun(const struct java *java) {
-    JNIEnv *jni = java->jni;
-    jclass class = (*jni)->FindClass(jni, "java/lang/ApplicationShutdownHooks");
-    jfieldID hooks =
-        class ? (*jni)->GetStaticFieldID(jni, class, "hooks", "Ljava/util/IdentityHashMap;") : NULL;
-    (*jni)->ExceptionClear(jni);
-    return !vm_is_alive() || (hooks && !(*jni)->GetStaticObjectField(jni, class, hooks));
 }
 
 bool flight_start(const struct plan *plan, struct error *err) {
