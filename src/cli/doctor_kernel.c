@@ -2,6 +2,7 @@
 #include "os/file.h"
 
 #include <errno.h>
+#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
@@ -48,6 +49,11 @@ static int try_perf(const struct kernel *kernel, uint32_t type, uint64_t config,
                                     .sample_period = 10 * NS_PER_MS,
                                     .disabled = 1,
                                     .exclude_kernel = !with_kernel};
+    if (type == PERF_TYPE_BREAKPOINT) {
+        event.bp_type = HW_BREAKPOINT_X;
+        event.bp_addr = (uintptr_t)try_perf;
+        event.bp_len = sizeof(long);
+    }
     int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0)
         return errno;
@@ -142,6 +148,17 @@ static void check_counters(const struct kernel *kernel, bool has_perf) {
                             : "they need perf events");
 }
 
+static void check_breakpoints(const struct kernel *kernel, bool has_perf) {
+    static const char TOPIC[] = "native calls";
+    if (try_perf(kernel, PERF_TYPE_BREAKPOINT, 0, false) == 0)
+        doctor_say(VERDICT_OK, TOPIC, "`-e malloc` and the like record a native function's calls");
+    else
+        doctor_say(VERDICT_LIMITED, TOPIC, "no `-e malloc` or `-e native:NAME`: %s",
+                   has_perf ? "this machine offers no hardware breakpoints; use `-e cpu`, or "
+                              "`-e Class.method` on the Java method that calls it"
+                            : "they need perf events");
+}
+
 static void check_wall_states(const struct kernel *kernel) {
     static const char TOPIC[] = "thread states";
     char path[64];
@@ -171,5 +188,6 @@ void doctor_check_kernel(const struct process *subject) {
     check_kernel_frames(&kernel, has_perf);
     check_kernel_symbols(&kernel);
     check_counters(&kernel, has_perf);
+    check_breakpoints(&kernel, has_perf);
     check_wall_states(&kernel);
 }

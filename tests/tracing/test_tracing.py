@@ -188,6 +188,8 @@ def test_the_callers_of_a_native_function(ijen, any_jdk, waiting, tmp_path):
     jvm = waiting(any_jdk)
     recording = tmp_path / "run.jfr"
     started = ijen("start", "-e", "Java_Traced_nativeCall", "-f", recording, jvm.pid, status=None)
+    verdict = re.search(r"(?m)^(\w+) +native calls", ijen("doctor").stdout).group(1)
+    assert (verdict == "ok") == (started.returncode == 0)
     if "cannot count" in started.stderr:
         pytest.skip("this machine offers no hardware breakpoints")
     ask(jvm, "callers 500")
