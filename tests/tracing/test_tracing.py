@@ -174,6 +174,12 @@ def test_paths_beyond_the_bound_are_merged_and_counts_stay_exact(ijen, any_jdk, 
     assert len(tree) < 2**15 and any(row["method"] == "[merged]" for row in tree)
 
 
+def test_a_recursion_that_is_too_deep_for_the_tree_counts_once(ijen, any_jdk, launch):
+    recording, result = launch(any_jdk, ["--trace", "Traced$Timed"], "deep")
+    outside = int(re.search(r"done (\d+)", result.stdout).group(1))
+    assert 1.1e9 < calls_of(ijen, recording)["Traced$Timed.descends"]["total_ns"] < 1.5 * outside
+
+
 def test_the_callers_of_a_method(ijen, any_jdk, launch):
     def callers(recording):
         return {row["method"]: row["total"] for row in ijen.view("methods", recording)}

@@ -118,6 +118,13 @@ public final class Traced {
             return System.nanoTime() - start;
         }
 
+        static void descends(int depth) throws InterruptedException {
+            if (depth == 0)
+                Thread.sleep(1200);
+            else
+                descends(depth - 1);
+        }
+
         static void atTimes(boolean slow) {
             if (slow)
                 burnInSlowCall();
@@ -290,6 +297,13 @@ public final class Traced {
                 return "";
             case "maze":
                 return Maze.left(16);
+            case "deep":
+                long start = System.nanoTime();
+                Timed.descends(500);
+                return System.nanoTime() - start;
+            case "storm":
+                for (int i = 0; i < 15_000; i++) sink = Timed.inner(20_000) + Maze.left(10);
+                return "";
             case "loader":
                 return inOwnLoader();
             case "overflow":

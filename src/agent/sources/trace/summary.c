@@ -23,6 +23,7 @@ struct path_now {
 struct method_now {
     int64_t calls, total_ns, self_ns, overhead_ns;
     int64_t merged_total_ns, merged_children_ns;
+    int64_t open_nested_ns; /* The part of merged_total_ns that is of nested calls still running. */
     bool is_estimated;
 };
 
@@ -110,6 +111,8 @@ static void add_open_call(struct open_call call) {
         return;
     }
     memory->methods[node_method(call.node)].merged_total_ns += call.duration_ns;
+    if (call.is_nested)
+        memory->methods[node_method(call.node)].open_nested_ns += call.duration_ns;
     if (node_is_path(call.parent))
         memory->paths[call.parent].merged_ns += call.duration_ns;
     else
@@ -253,7 +256,7 @@ static void write_method(struct sink *sink, uint32_t id) {
     const struct method_now *now = &summary.memory->methods[id];
     struct method_totals *totals = &tree_methods[id];
     struct method_written *written = &summary.memory->methods_written[id];
-    int64_t nested_ns = tree_nodes[TREE_MAX_PATHS + id].nested_ns;
+    int64_t nested_ns = tree_nodes[TREE_MAX_PATHS + id].nested_ns + now->open_nested_ns;
     int64_t total_ns =
         (int64_t)min_u64((uint64_t)most(now->total_ns + now->merged_total_ns - nested_ns, 0),
                          (uint64_t)summary.memory->paths[TREE_ROOT].total_ns);

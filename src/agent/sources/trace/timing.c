@@ -252,6 +252,8 @@ static int64_t overhead_within(const struct frame *frame) {
 }
 
 static bool is_nested(const struct frame *frame, int64_t duration_ns) {
+    if (node_is_path(frame->node))
+        return false;
     uint32_t method = node_method(frame->node);
     if (node_method(frame->parent) == method)
         return true;
@@ -294,7 +296,7 @@ static void pop(uint32_t index, int64_t carrier_id) {
         int64_t elapsed_ns = end_ns - frame->start_ns;
         call.overhead_ns = (int64_t)min_u64((uint64_t)overhead_within(frame), (uint64_t)elapsed_ns);
         call.duration_ns = elapsed_ns - call.overhead_ns;
-        call.is_nested = !node_is_path(call.node) && is_nested(frame, call.duration_ns);
+        call.is_nested = is_nested(frame, call.duration_ns);
         int64_t threshold_ns = traced_methods[node_method(call.node)].threshold_ns;
         if (threshold_ns != TRACE_NO_THRESHOLD && call.duration_ns >= threshold_ns)
             write_slow_call(frame, end_ns, call.duration_ns);
@@ -397,8 +399,10 @@ void timing_list_open_calls(int64_t until_ns, void (*take)(struct open_call call
         bool uses_cpu_time = timing.plan->uses_cpu_time;
         int64_t end_ns = !uses_cpu_time ? now_ns : frame.slot ? thread_cpu_ns(frame.slot->tid) : 0;
         int64_t duration_ns = end_ns - frame.start_ns - overhead_within(&frame);
+        struct open_call call = {frame.parent, frame.node, duration_ns,
+                                 is_nested(&frame, duration_ns)};
         if (timing.frames[index].serial == serial && frame.weight > 0 && duration_ns > 0)
-            take((struct open_call){frame.parent, frame.node, duration_ns});
+            take(call);
     }
 }
 

@@ -35,6 +35,7 @@ void timing_thread_ends(int64_t java_id);
 struct open_call {
     uint32_t parent, node;
     int64_t duration_ns; /* So far. */
+    bool is_nested;      /* In another call of a merged node's method. */
 };
 
 /* The timed calls that have not returned, as of now, or as of `until_ns` if that is earlier. */

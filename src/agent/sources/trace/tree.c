@@ -209,7 +209,10 @@ void tree_take_durations(uint32_t method, struct buffer *text) {
     }
 }
 
-static void add_time(uint32_t parent, uint32_t node, int64_t ns) {
+static void add_time(uint32_t parent, uint32_t node, int64_t ns, bool is_nested) {
+    /* First, as a total that was once seen too high stays so. */
+    if (is_nested)
+        add_relaxed(&tree_nodes[node].nested_ns, ns);
     add_relaxed(&tree_nodes[node].total_ns, ns);
     if (!node_is_path(node) && node_method(node) >= METHOD_FIRST)
         add_relaxed(&tree_nodes[parent].merged_ns, ns);
@@ -232,10 +235,8 @@ void tree_time(struct timed_call call) {
     int64_t weight = is_accident(totals, node, ns) ? 1 : call.weight;
     if (weight < call.weight)
         tree_assume(call.parent, call.node, call.weight - 1);
-    add_time(call.parent, call.node, ns * weight);
+    add_time(call.parent, call.node, ns * weight, call.is_nested);
     add_relaxed(&node->overhead_ns, call.overhead_ns * weight);
-    if (call.is_nested)
-        add_relaxed(&node->nested_ns, ns * weight);
     if (!node_is_path(call.parent))
         add_relaxed(&tree_nodes[call.parent].merged_calls, call.weight);
     /* A histogram is cold memory, and a part of very many calls gives the same one. */
@@ -249,6 +250,7 @@ void tree_time(struct timed_call call) {
 
     uint16_t capped = (uint16_t)min_u64(max_u64((uint64_t)ns, 1), UINT16_MAX);
     SET_RELAXED(node->last_ns, capped);
+    SET_RELAXED(node->last_was_nested, call.is_nested);
     SET_RELAXED(node->level_ns, (uint16_t)max_u64(capped, node->level_ns - node->level_ns / 3));
     SET_RELAXED(totals->stood_for, totals->stood_for + call.weight);
     if (ns < LONG_NS && traced_methods[node_method(call.node)].threshold_ns == TRACE_NO_THRESHOLD)
@@ -265,7 +267,7 @@ void tree_assume(uint32_t parent, uint32_t node, int64_t calls) {
     ns = (int64_t)min_u64((uint64_t)ns,
                           ((uint64_t)SPACING_NS << tree.doublings) * 2 / (uint64_t)calls);
     ns = ns < LONG_NS ? ns : LONG_NS;
-    add_time(parent, node, calls * ns);
+    add_time(parent, node, calls * ns, tree_nodes[node].last_was_nested);
     add_duration(&tree_methods[node_method(node)], (uint64_t)ns, calls);
 }
 

@@ -39,6 +39,7 @@ struct node {
     uint8_t depth;
     bool is_recursive;
     atomic_bool is_estimated;
+    atomic_bool last_was_nested;
 };
 
 struct method_totals {
