@@ -43,12 +43,19 @@ static const char *title_of(struct table *table, const struct calls *calls, stru
                         remaining < 1 ? "under " : "about ", fmax(remaining, 1));
 }
 
+/* By the probes of its callees: its own take well under a microsecond. */
+static bool is_distorted(const struct method_calls *calls) {
+    return calls->overhead_ns > calls->total_ns / 10 && calls->overhead_ns > calls->calls * 1000;
+}
+
 static void add_row(struct table *table, const struct method *method,
                     const struct method_calls *calls) {
     const char *label = method->label;
     if (calls->why_left_alone)
         label = arena_printf(&table->arena, "%s (%sleft alone)", label,
                              isnan(calls->calls) ? "" : "in part ");
+    else if (!calls->is_estimated && is_distorted(calls))
+        label = arena_printf(&table->arena, "%s (distorted)", label);
     bool has_times = !isnan(calls->total_ns);
     TABLE_ROW(table, cell_text(method->class_name), cell_text(method->name),
               cell_number(calls->calls), cell_number(calls->total_ns), cell_number(calls->self_ns),

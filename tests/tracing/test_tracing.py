@@ -164,6 +164,10 @@ def test_cpu_time_exact_timing_and_a_stack_overflow(ijen, any_jdk, launch):
     assert rows["Traced$Timed.sleeps"]["total_ns"] < 20 * 5e6 / 2
     assert 0.98 * 400e6 < rows["Traced.burn"]["total_ns"] < 1000e6  # Ten times 40 ms, and loading.
     assert paths_of(ijen, recording)["all tiny"]["calls"] == 5000
+    text = ijen("view", "calls", recording).stdout
+    assert ("Work.all (distorted)" in text) == (
+        rows[f"{WORK}.all"]["overhead_ns"] > rows[f"{WORK}.all"]["total_ns"] / 10)
+    assert "Traced.burn (distorted)" not in text
 
 
 def test_paths_beyond_the_bound_are_merged_and_counts_stay_exact(ijen, any_jdk, launch):
@@ -178,6 +182,12 @@ def test_a_recursion_that_is_too_deep_for_the_tree_counts_once(ijen, any_jdk, la
     recording, result = launch(any_jdk, ["--trace", "Traced$Timed"], "deep")
     outside = int(re.search(r"done (\d+)", result.stdout).group(1))
     assert 1.1e9 < calls_of(ijen, recording)["Traced$Timed.descends"]["total_ns"] < 1.5 * outside
+
+
+def test_a_storm_of_short_calls_leaves_long_ones_exact(ijen, any_jdk, launch):
+    recording, _ = launch(any_jdk, ["--trace", "Traced$Timed", "--trace", "Traced$Maze"], "storm")
+    rows = calls_of(ijen, recording)
+    assert rows["Traced$Maze.left"]["estimated"] and not rows["Traced$Timed.inner"]["estimated"]
 
 
 def test_the_callers_of_a_method(ijen, any_jdk, launch):

@@ -133,9 +133,11 @@ uint32_t tree_stride(uint32_t node) {
         level_ns == 0)
         return 1;
     /* A method that is long on average, but mostly short, can itself be what costs too much. */
-    if (known->total_ns - known->nested_ns >= known->calls * LONG_NS)
+    if (known->total_ns - known->nested_ns >= known->calls * LONG_NS) {
+        bool is_costly = doublings > MAX_DOUBLINGS / 2 && 2 * totals->short_timed > totals->timed;
         return (uint32_t)min_u64(1 + (uint64_t)known->calls / MANY_TIMED,
-                                 doublings > MAX_DOUBLINGS / 2 ? 1U << doublings : 1);
+                                 is_costly ? 1U << doublings : 1);
+    }
     /* While timing is cheap, it also follows a method that has turned slow, or is so at times. */
     if (doublings == 0 &&
         (level_ns >= LONG_NS ||
