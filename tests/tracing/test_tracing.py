@@ -190,6 +190,11 @@ def test_a_storm_of_short_calls_leaves_long_ones_exact(ijen, any_jdk, launch):
     assert rows["Traced$Maze.left"]["estimated"] and not rows["Traced$Timed.inner"]["estimated"]
 
 
+def test_short_calls_are_all_timed_when_they_are_infrequent(ijen, any_jdk, launch):
+    recording, _ = launch(any_jdk, ["--trace", "Traced$Timed"], "paced")
+    assert not calls_of(ijen, recording)["Traced$Timed.atTimes"]["estimated"]
+
+
 def test_the_callers_of_a_method(ijen, any_jdk, launch):
     def callers(recording):
         return {row["method"]: row["total"] for row in ijen.view("methods", recording)}

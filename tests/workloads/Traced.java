@@ -301,6 +301,12 @@ public final class Traced {
                 long start = System.nanoTime();
                 Timed.descends(500);
                 return System.nanoTime() - start;
+            case "paced":
+                for (int i = 0; i < 1200; i++) {
+                    Timed.atTimes(false);
+                    Thread.sleep(1);
+                }
+                return "";
             case "storm":
                 for (int i = 0; i < 15_000; i++) sink = Timed.inner(20_000) + Maze.left(10);
                 return "";

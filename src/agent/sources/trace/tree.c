@@ -20,6 +20,9 @@ enum {
     SHORT_CALLS_A_TICK = 12000,
     MAX_DOUBLINGS = 6,
     MAX_STRIDE = 4096,
+    /* A method with fewer calls in a tick has all timed, if all such methods together have few. */
+    FREQUENT_CALLS_A_TICK = 1000,
+    INFREQUENT_CALLS_A_TICK = SHORT_CALLS_A_TICK / 4,
 
     /* A histogram has 16 buckets to each power of two: the middle of one is within 3%. */
     STEP_BITS = 4,
@@ -52,6 +55,7 @@ static struct {
     _Atomic uint32_t block_end;
     bool times_every_call;
     atomic_bool has_merged;
+    atomic_bool times_infrequent;
     _Atomic unsigned doublings;
     int64_t short_timed; /* As of the last tick. */
 } tree = {PTHREAD_MUTEX_INITIALIZER};
@@ -65,6 +69,7 @@ bool tree_prepare(bool times_every_call, struct error *err) {
     tree.block_end = 1;
     tree.times_every_call = times_every_call;
     tree.has_merged = false;
+    tree.times_infrequent = true;
     tree.doublings = 0;
     tree.short_timed = 0;
     return true;
@@ -132,6 +137,9 @@ uint32_t tree_stride(uint32_t node) {
     if (tree.times_every_call || traced_methods[method].threshold_ns != TRACE_NO_THRESHOLD ||
         level_ns == 0)
         return 1;
+    if (tree.times_infrequent && !totals->was_frequent &&
+        totals->stood_for - totals->stood_for_at_tick < FREQUENT_CALLS_A_TICK)
+        return 1;
     /* A method that is long on average, but mostly short, can itself be what costs too much. */
     if (known->total_ns - known->nested_ns >= known->calls * LONG_NS) {
         bool is_costly = doublings > MAX_DOUBLINGS / 2 && 2 * totals->short_timed > totals->timed;
@@ -148,10 +156,24 @@ uint32_t tree_stride(uint32_t node) {
     return (uint32_t)min_u64(max_u64(stride, 1), MAX_STRIDE);
 }
 
+/* Returns its calls since the last tick, or 0 when they were many. */
+static int64_t take_infrequent_calls(struct method_totals *totals) {
+    int64_t calls = totals->stood_for - totals->stood_for_at_tick;
+    if (calls != 0 || totals->was_frequent) {
+        SET_RELAXED(totals->stood_for_at_tick, totals->stood_for_at_tick + calls);
+        SET_RELAXED(totals->was_frequent, calls >= FREQUENT_CALLS_A_TICK);
+    }
+    return totals->was_frequent ? 0 : calls;
+}
+
 void tree_tick(void) {
     int64_t timed = 0;
-    for (uint32_t id = METHOD_FIRST, end = methods_end(); id < end; id++)
+    int64_t infrequent = 0;
+    for (uint32_t id = METHOD_FIRST, end = methods_end(); id < end; id++) {
         timed += tree_methods[id].short_timed;
+        infrequent += take_infrequent_calls(&tree_methods[id]);
+    }
+    tree.times_infrequent = infrequent <= INFREQUENT_CALLS_A_TICK;
     if (timed - tree.short_timed > SHORT_CALLS_A_TICK && tree.doublings < MAX_DOUBLINGS)
         tree.doublings++;
     else if (timed - tree.short_timed < SHORT_CALLS_A_TICK / 4 && tree.doublings > 0)

@@ -49,10 +49,12 @@ struct method_totals {
     _Atomic int64_t short_timed;
     _Atomic int64_t timed_ns;
     _Atomic int64_t outliers;
+    _Atomic int64_t stood_for_at_tick;
     _Atomic int64_t max_ns;  /* Since it was last taken. */
     _Atomic int64_t seen_ns; /* The time for which threads were seen in its merged node. */
     _Atomic uint32_t durations;
     atomic_bool lacks_durations;
+    atomic_bool was_frequent; /* In the last tick. */
 };
 
 extern struct node *tree_nodes;
