@@ -164,6 +164,8 @@ def test_cpu_time_exact_timing_and_a_stack_overflow(ijen, any_jdk, launch):
     assert rows["Traced$Timed.sleeps"]["total_ns"] < 20 * 5e6 / 2
     assert 0.98 * 400e6 < rows["Traced.burn"]["total_ns"] < 1000e6  # Ten times 40 ms, and loading.
     assert paths_of(ijen, recording)["all tiny"]["calls"] == 5000
+    overflows = rows[f"{WORK}.overflows"]
+    assert 0 < overflows["overhead_ns"] < 50_000 * overflows["calls"]  # Each probe counts once.
     text = ijen("view", "calls", recording).stdout
     assert ("Work.all (distorted)" in text) == (
         rows[f"{WORK}.all"]["overhead_ns"] > rows[f"{WORK}.all"]["total_ns"] / 10)

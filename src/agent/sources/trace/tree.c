@@ -260,7 +260,8 @@ void tree_time(struct timed_call call) {
     if (weight < call.weight)
         tree_assume(call.parent, call.node, call.weight - 1);
     add_time(call.parent, call.node, ns * weight, call.is_nested);
-    add_relaxed(&node->overhead_ns, call.overhead_ns * weight);
+    if (!call.is_nested)
+        add_relaxed(&node->overhead_ns, call.overhead_ns * weight);
     if (!node_is_path(call.parent))
         add_relaxed(&tree_nodes[call.parent].merged_calls, call.weight);
     /* A histogram is cold memory, and a part of very many calls gives the same one. */
