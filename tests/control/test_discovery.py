@@ -54,7 +54,7 @@ def test_ps_shows_states_and_leaves_out_other_programs(ijen, target, start_proce
 
 def findings(text):
     return {topic: (verdict, words) for verdict, topic, words
-            in re.findall(r"(?m)^(ok|limited|blocked) +(\S+(?: \S+)?)  +(.*)$", text)}
+            in re.findall(r"(?m)^(ok|limited|blocked) +(\S+(?: \S+)*)  +(.*)$", text)}
 
 
 def test_doctor_agrees_with_what_can_be_recorded(ijen, target):

@@ -38,7 +38,7 @@ def record_with_jdk(workloads, tmp_path_factory, ijen, secret):
         (folder / "all.jfc").write_text(SETTINGS)
         options = (f"-XX:StartFlightRecording=filename={secret}.jfr,settings=all.jfc",
                    f"-Dpassword={secret}", f"-XX:HeapDumpPath={secret}",
-                   ijen.agent_option(f"start,file=agent-{secret}.jfr"))
+                   ijen.agent_option(f"start,cpu,file=agent-{secret}.jfr"))
         subprocess.run(workloads.command(jdk, "Assorted", 1.5, secret, options=options), cwd=folder,
                        env={**os.environ, "TOKEN": secret}, check=True, capture_output=True)
         return (folder / f"{secret}.jfr").rename(folder / "jdk.jfr")

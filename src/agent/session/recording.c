@@ -236,6 +236,23 @@ static bool start_sources(struct recording *recording, struct error *err) {
     return true;
 }
 
+/* Each source gives the details in a note of its own, which no report shows. */
+static void warn_of_gentle(struct recording *recording) {
+    static const char *const LEFT_OUT[SOURCE_ID_COUNT] = {
+        [SOURCE_ID_LOCK] = "waits for java.util.concurrent locks",
+        [SOURCE_ID_EXCEPTIONS] = "exceptions",
+        [SOURCE_ID_JVM] = "the JDK's own events",
+    };
+    struct buffer list = {0};
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
+        if (LEFT_OUT[id] && recording->plan.sources[id].is_on)
+            buffer_printf(&list, "%s%s", list.size ? ", " : "", LEFT_OUT[id]);
+    }
+    if (list.size)
+        warn(recording, "--gentle leaves out %s", buffer_text(&list));
+    buffer_free(&list);
+}
+
 static bool wants_walker(const struct plan *plan) {
     bool wanted = plan->cpu && plan->cpu->engine != CPU_ENGINE_JVMTI;
     for (size_t i = 0; i < SOURCE_COUNT; i++)
@@ -262,6 +279,8 @@ static bool begin(struct recording *recording, int fd, struct error *err) {
             recording->chosen[i]->prepare(&recording->run);
     }
     await_exact_code(recording, world, precision);
+    if (plan->gentle)
+        warn_of_gentle(recording);
     if (!world && plan->cpu && plan->cpu->engine != CPU_ENGINE_JVMTI)
         warn(recording, "%s, so stacks are taken at safepoints instead", why_not.message);
     return start_recorder(recording, fd, err) && start_sources(recording, err);
