@@ -2,6 +2,8 @@
 
 import resource
 
+import pytest
+
 from support import samples
 
 
@@ -26,6 +28,16 @@ def test_it_leaves_a_full_heap_what_it_has(ijen, any_jdk, start_jvm, tmp_path):
     jvm.popen.stdin.close()
     assert jvm.wait() == 0, jvm.stdout
     assert "the heap is nearly full" in ijen.quality(tmp_path / "run.jfr")["jvm_events"]
+
+
+@pytest.mark.jdks(17, 25)
+def test_a_thread_that_is_out_of_stack_cannot_break_exceptions(ijen, jdk, start_jvm, tmp_path):
+    jvm = start_jvm(jdk, "Overflowing")
+    jvm.read_line("ready")
+    ijen("-d", "100ms", "-f", tmp_path / "run.jfr", jvm.pid)
+    jvm.popen.stdin.close()
+    assert jvm.wait() == 0, jvm.stderr[:2000]
+    assert jvm.stdout == "ready\nwhole\n"
 
 
 def test_it_gives_way_when_the_application_takes_its_signal(ijen, any_jdk, start_jvm):

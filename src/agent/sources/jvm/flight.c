@@ -285,15 +285,30 @@ static bool has_shutdown_begun(const struct java *java) {
     return !vm_is_alive() || (hooks && !(*jni)->GetStaticObjectField(jni, class, hooks));
 }
 
+/* For the classes that the recorder has Throwable call from its constructors, where this JDK has
+ * them. Were one first used by a thread that is out of stack, its initialiser would fail, and with
+ * it every later exception. */
+static void initialise(const struct java *java, const char *class_name) {
+    if (java->failed)
+        return;
+    (*java->jni)->FindClass(java->jni, class_name);
+    (*java->jni)->ExceptionClear(java->jni);
+}
+
+/* Asking for the recorder again, after shutdown has made that fail, would rewrite classes. */
+static void fail_in_shutdown(struct java *java) {
+    if (!java->failed && has_shutdown_begun(java))
+        java->failed = !error_set(&java->why, ERR_STATE, "the JVM is shutting down");
+}
+
 bool flight_prepare(struct error *err) {
     struct java java;
     if (flight.recorder)
         return true;
     java_begin(&java);
-    if (!java.failed && has_shutdown_begun(&java)) {
-        java_end(&java, NULL);
-        return error_set(err, ERR_STATE, "the JVM is shutting down");
-    }
+    fail_in_shutdown(&java);
+    if (java.failed)
+        return java_end(&java, err);
     jclass api = java_class(&java, "jdk/jfr/FlightRecorder");
     if (java.failed || !java_call_static(&java, api, "isAvailable", "()Z").z) {
         java_end(&java, NULL);
@@ -303,11 +318,17 @@ bool flight_prepare(struct error *err) {
     }
     java_keep(&java, &flight.jvm, java_class(&java, INTERNAL "JVM"));
     define_watcher(&java);
+    initialise(&java, INTERNAL "instrument/ThrowableTracer");
+    initialise(&java, "jdk/internal/event/ThrowableTracer"); /* From JDK 22. */
     flight.is_cold = !java_call_static(&java, api, "isInitialized", "()Z").z;
     if (flight.is_cold)
         java_call_static(&java, flight.watcher, "createRecorder", "()V");
+    fail_in_shutdown(&java);
     jobject facade =
         java_call_static(&java, api, "getFlightRecorder", "()Ljdk/jfr/FlightRecorder;").l;
+    /* These remember the recorder's event types, so they come after it. */
+    initialise(&java, "jdk/jfr/events/Handlers");
+    initialise(&java, "jdk/jfr/events/EventConfigurations");
     jobject recorder = java_field(&java, facade, "internal", "L" INTERNAL "PlatformRecorder;").l;
     java_keep(&java, &flight.metadata,
               java_call_static(&java, java_class(&java, INTERNAL "MetadataRepository"),
@@ -349,10 +370,9 @@ bool flight_start(const struct plan *plan, struct error *err) {
     struct java java;
     if (!enter(&java))
         return error_set(err, ERR_STATE, "the JDK's recorder is not set up");
-    if (has_shutdown_begun(&java)) {
-        leave(&java, NULL);
-        return error_set(err, ERR_STATE, "the JVM is shutting down");
-    }
+    fail_in_shutdown(&java);
+    if (java.failed)
+        return leave(&java, err);
     struct settings_map settings = {
         &java, java_call(&java, java_class(&java, "java/util/HashMap"), "<init>", "()V").l};
     settings_for_jdk(plan, put_setting, &settings);
