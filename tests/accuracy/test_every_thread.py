@@ -29,6 +29,7 @@ def test_compilers_and_collectors_match_the_kernels_count(ijen, jdk, start_jvm, 
 
 
 @pytest.mark.parametrize("event", TIMERS)
+@pytest.mark.alone
 def test_threads_briefer_than_the_interval_get_their_share(ijen, any_jdk, start_jvm, event):
     jvm, path = samples.record(ijen, start_jvm, any_jdk, f"event={event}", "Threads", "brief")
     sampled_ns = samples.total(samples.on("brief", samples.read(path))) * 10 * MS

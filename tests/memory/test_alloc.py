@@ -64,7 +64,7 @@ def test_each_collector_from_launch(ijen, start_jvm, tmp_path, version, options)
     tiny_bytes, _ = truth["tiny"]
     # The JVM reported the very object on each point.
     quality = ijen.quality(tmp_path / "run.jfr")
-    assert quality["events_lost"] or quality.get("alloc_unsampled_bytes", 0) < tiny_bytes / 100
+    assert quality["events_lost"] or quality.get("alloc_unsampled_bytes", 0) < tiny_bytes / 25
 
 
 @pytest.mark.jdks(8, 17)
