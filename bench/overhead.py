@@ -20,9 +20,9 @@ from bench.support import jvm, machine
 from bench.support.report import Report
 
 JDK = 21
-SCALE = float(os.environ.get("IJEN_BENCH_SCALE", "1"))
-WARM_UP_S, SETTLE_S, WINDOW_S, FILE_S = 60 * SCALE, 6 * SCALE, 6 * SCALE, 60 * SCALE
-ROUNDS = 12
+# `alloc` samples more in a recording's first ten seconds, and changed classes are compiled again.
+WARM_UP_S, SETTLE_S, WINDOW_S, FILE_S = 40, 11, 6, 60
+ROUNDS = 8
 FOLDER = machine.scratch("overhead")
 # With the agent there from launch, no recording has to make the JVM compile its code again.
 OPTIONS = ["-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", f"-agentpath:{machine.AGENT}"]

@@ -162,6 +162,8 @@ static void gather(struct batch *batch) {
     jvmtiEnv *jvmti = probes.jvmti;
     jint loaded = 0;
     (*jvmti)->GetLoadedClasses(jvmti, &loaded, &batch->classes);
+    (*batch->jni)->EnsureLocalCapacity(batch->jni, loaded + 16);
+    (*batch->jni)->ExceptionClear(batch->jni);
     for (jint i = 0; i < loaded; i++) {
         jclass class = batch->classes[i];
         char *name = class_name_of(jvmti, class);

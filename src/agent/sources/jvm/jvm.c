@@ -149,7 +149,7 @@ static int64_t start_late(void) {
         return clock_now_ns() + 5 * NS_PER_MS;
     int64_t start_ns = clock_now_ns();
     jvm.state = FLIGHT_SETTING_UP;
-    bool prepared = flight_prepare(&why);
+    bool prepared = check_recorder(jvm.run->plan, &why) && flight_prepare(&why);
     if (!atomic_compare_exchange_strong(&jvm.state, &(enum state){FLIGHT_SETTING_UP},
                                         FLIGHT_PREPARED))
         return 0;
