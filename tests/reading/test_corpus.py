@@ -36,7 +36,8 @@ def test_every_event_prints_and_the_report_has_a_table(ijen, path):
     total = sum(row["count"] for row in ijen.view("events", path))
     printed = ijen("print", path, "--format", "json", "--stack-depth", 1).stdout
     assert printed.count('\n  {"type": ') == total
-    assert re.search(r" by (method|site|state and site): |^Events$", ijen("report", path).stdout, re.MULTILINE)
+    report = ijen("report", path).stdout
+    assert re.search(r" by (method|site|state and site): |^Events$", report, re.MULTILINE)
 
 
 @pytest.mark.parametrize("path", machine.corpus_files("collapsed"))
