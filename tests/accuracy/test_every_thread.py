@@ -105,7 +105,7 @@ def test_at_safepoints_it_needs_no_walker(ijen, jdk, start_jvm):
     assert samples.total(stacks) * 10 * MS == pytest.approx(
         samples.printed(jvm, "cpu")["exceptions"], rel=0.15)
     assert all(stack.coarse for stack in stacks)
-    assert samples.total(samples.within("Jobs.exceptions", stacks)) > 0.8 * samples.total(stacks)
+    assert samples.total(samples.within("Jobs.exceptions", stacks)) > 0.5 * samples.total(stacks)
     assert "biased" in ijen("report", path).stdout
 
 

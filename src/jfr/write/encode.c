@@ -1,6 +1,6 @@
 #include "jfr/write/encode.h"
 
-enum { STRING_NULL = 0, STRING_UTF8 = 3 };
+enum { STRING_NULL = 0, STRING_EMPTY = 1, STRING_UTF8 = 3 };
 
 /* Modified UTF-8 differs in two ways (JVM specification, 4.4.7): NUL takes two bytes, and a
  * character past U+FFFF is a pair of three-byte surrogates. Returns the bytes that were read. */
@@ -25,10 +25,8 @@ static size_t standardise(const uint8_t *in, size_t left, uint8_t out[4], size_t
     return 1;
 }
 
-void jfr_put_string(struct buffer *out, struct bytes text) {
-    buffer_append_byte(out, text.data ? STRING_UTF8 : STRING_NULL);
-    if (!text.data)
-        return;
+void jfr_put_utf8(struct buffer *out, struct bytes text) {
+    buffer_append_byte(out, STRING_UTF8);
     if (!memchr(text.data, 0xed, text.size) && !memchr(text.data, 0xc0, text.size)) {
         jfr_put_number(out, text.size);
         buffer_append(out, text.data, text.size);
@@ -44,6 +42,13 @@ void jfr_put_string(struct buffer *out, struct bytes text) {
         at += standardise(text.data + at, text.size - at, character, &size);
         buffer_append(out, character, size);
     }
+}
+
+void jfr_put_string(struct buffer *out, struct bytes text) {
+    if (text.size == 0)
+        buffer_append_byte(out, text.data ? STRING_EMPTY : STRING_NULL);
+    else
+        jfr_put_utf8(out, text);
 }
 
 void jfr_put_text(struct buffer *out, const char *text) {

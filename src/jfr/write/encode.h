@@ -24,6 +24,10 @@ static inline void jfr_put_number(struct buffer *out, uint64_t value) {
 /* Takes UTF-8, or the JVM's modified UTF-8. Text whose data is NULL is written as null. */
 void jfr_put_string(struct buffer *out, struct bytes text);
 
+/* The same in the one encoding that async-profiler's converter takes for a symbol. The JDK reads
+ * an empty one as null when it is the first of its field (StringParser.CharsetParser). */
+void jfr_put_utf8(struct buffer *out, struct bytes text);
+
 /* NULL is written as null. */
 void jfr_put_text(struct buffer *out, const char *text);
 

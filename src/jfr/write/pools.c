@@ -38,9 +38,13 @@ static struct buffer *intern(struct jfr_pools *pools, enum jfr_pool_kind kind, s
 
 uint32_t jfr_pools_symbol(struct jfr_pools *pools, struct bytes text) {
     uint32_t id;
+    bool may_be_first = text.size == 0 && pools->pending_count[POOL_SYMBOLS] == 0;
+    if (may_be_first && !map_get(&pools->ids, hash_bytes(POOL_SYMBOLS, text.data, 0)))
+        jfr_put_utf8(begin_constant(pools, POOL_SYMBOLS, next_id(pools, POOL_SYMBOLS)),
+                     bytes_of("-")); /* Nothing refers to it: see jfr_put_utf8. */
     struct buffer *out = intern(pools, POOL_SYMBOLS, text, &id);
     if (out)
-        jfr_put_string(out, text.data ? text : bytes_of(""));
+        jfr_put_utf8(out, text.data ? text : bytes_of(""));
     return id;
 }
 
