@@ -21,7 +21,7 @@ ROWS = (
 
 
 def costs(version: int, recorded: bool) -> dict[str, float]:
-    agent = f"-agentpath:{machine.AGENT}=start,exceptions,span=RequestCosts$Span,file={RECORDING}"
+    agent = f"-agentpath:{machine.AGENT}=start,http,span=RequestCosts$Span,file={RECORDING}"
     command = (jvm.command(version, [agent], "RequestCosts", "http") if recorded
                else jvm.command(version, [], "RequestCosts"))
     best: dict[str, float] = {}

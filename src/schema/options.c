@@ -7,9 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Names that a user may well expect: saying so beats suggesting a different word. */
+/* Names that mean something in async-profiler: saying so beats suggesting a different word. */
 static const char *const NOT_OFFERED[] = {
-    "http", "sql", "loop", "repo", "maxage", "maxsize",
+    "loop",
+    "repo",
+    "maxage",
+    "maxsize",
 };
 
 bool options_check_offered(const char *name, struct error *err) {

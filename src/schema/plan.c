@@ -189,7 +189,10 @@ static bool finish_trace(struct plan *plan, struct error *err) {
 
 /* Spans add to the other sources, and do not replace the default set. */
 static bool finish_requests(struct plan *plan, struct error *err) {
-    plan->sources[SOURCE_ID_REQUEST].is_on = plan->spans.count > 0;
+    const struct source_plan *http = &plan->sources[SOURCE_ID_HTTP];
+    plan->sources[SOURCE_ID_REQUEST].is_on =
+        plan->spans.count > 0 || (http->is_on && !plan->gentle);
+    plan->sources[SOURCE_ID_REQUEST].is_named = http->is_on && http->is_named;
     return plan->spans.count == 0 || !plan->gentle ||
            error_set(err, ERR_USAGE,
                      "--span changes classes, which --gentle forbids; leave one out");

@@ -42,7 +42,7 @@ def assert_counted(ijen, file, pools):
 
 def test_pools_that_were_waiting_at_the_attach(ijen, jdk, start_handovers, tmp_path):
     jvm, pools = start_handovers(jdk)
-    ijen("start", "-e", "exceptions", "--span", "No.such", jvm.pid)
+    ijen("start", "-e", "http", jvm.pid)
     assert mistakes_in_a_round(jvm) == set()
     ijen("stop", "-f", tmp_path / "run.jfr", jvm.pid)
     assert_counted(ijen, tmp_path / "run.jfr", pools)
@@ -50,8 +50,7 @@ def test_pools_that_were_waiting_at_the_attach(ijen, jdk, start_handovers, tmp_p
 
 @pytest.mark.jdks(21, 25)
 def test_virtual_threads_are_sampled_in_their_request(ijen, jdk, start_handovers, tmp_path):
-    agent = ijen.agent_option("start,cpu,wall,span=No.such,file=run.jfr")
-    jvm, pools = start_handovers(jdk, agent)
+    jvm, pools = start_handovers(jdk, ijen.agent_option("start,cpu,wall,http,file=run.jfr"))
     assert mistakes_in_a_round(jvm) == set()
     jvm.send("quit")
     assert jvm.wait() == 0, jvm.stderr

@@ -99,7 +99,8 @@ def test_a_request_has_its_status_labels_and_trace_id(ijen, office):
     assert (late["endpoint"], late["status"], late["labels"]) == (
         "GET /shelves/{name}", 201, "plan=free tenant=acme")
     [moved] = ijen.view("requests", office.file, "--endpoint", "/orders/*")
-    assert (moved["status"], moved["outcome"], moved["sql_ns"]) == (503, "failed", None)
+    assert (moved["status"], moved["outcome"], moved["sql_ns"], moved["sql_calls"]) == (
+        503, "failed", 5000, 2)
     assert b"token=secret" not in office.file.read_bytes()
 
 
@@ -134,14 +135,16 @@ def test_the_report_and_the_jdk_show_them(ijen, any_jdk, office):
 def test_mistakes_are_explained(ijen, office):
     assert "is no request" in ijen("view", "story", office.file, "--request", "x", status=2).stderr
     assert "has no request" in ijen("view", "methods", office.file, "--request", "999999").stderr
-    assert "--gentle" in ijen("start", "--span", "A.b", "--gentle", 2**22, status=2).stderr
+    assert "--gentle" in ijen("start", "--span", "A.b", "--gentle", "1", status=2).stderr
 
 
 def test_a_rush_keeps_totals_exact_and_the_slow_and_failed(ijen, any_jdk, start_jvm):
-    file, truth = record(ijen, start_jvm, any_jdk, "rush", f"span={SPANS}")
+    file, truth = record(ijen, start_jvm, any_jdk, "rush", "event=default")
     rows = endpoints(ijen, file)
-    assert {name: (row["requests"], row["errors"]) for name, row in rows.items()} == {
-        "GET /items/{id}": (800_000, 0), "GET /goods/{sku}": (800_000, 16)}
+    assert {name: (row["requests"], row["errors"], row["sql_calls"], row["sql_ns"])
+            for name, row in rows.items()} == {
+        "GET /items/{id}": (800_000, 0, 800_000, 2_400_000),
+        "GET /goods/{sku}": (800_000, 16, 800_000, 2_400_000)}
     kept = ijen.view("requests", file)
     assert sum(row["status"] == 500 for row in kept) == 16
     assert sum(row["duration_ns"] >= 150e6 for row in kept) >= 16
@@ -152,7 +155,7 @@ def test_a_rush_keeps_totals_exact_and_the_slow_and_failed(ijen, any_jdk, start_
 
 
 def test_hostile_traffic_stays_within_bounds(ijen, any_jdk, start_jvm):
-    file, _ = record(ijen, start_jvm, any_jdk, "hostile", f"exceptions,span={SPANS}")
+    file, _ = record(ijen, start_jvm, any_jdk, "hostile", "http")
     rows = endpoints(ijen, file)
     assert len(rows) < 300 and max(map(len, rows)) < 200
     assert sum(row["requests"] for name, row in rows.items() if "/users/" in name) == 500_000

@@ -55,10 +55,10 @@ static void assert_sources(const char *text, const char *expected) {
 
 static void naming_a_source_replaces_the_default_set(void **state) {
     (void)state;
-    assert_sources("file=a.jfr", "cpu wall alloc live lock io exceptions jvm ");
-    assert_sources("all", "cpu wall alloc live lock io exceptions nativemem jvm ");
+    assert_sources("file=a.jfr", "cpu wall alloc live lock io exceptions jvm http sql request ");
+    assert_sources("all", "cpu wall alloc live lock io exceptions nativemem jvm http sql request ");
     assert_sources("event=default,nativemem=1k",
-                   "cpu wall alloc live lock io exceptions nativemem jvm ");
+                   "cpu wall alloc live lock io exceptions nativemem jvm http sql request ");
     assert_sources("file=a.collapsed", "cpu ");
     assert_sources("alloc,lock=0,live", "alloc live lock ");
     assert_sources("event=ctimer%2Cio", "cpu io ");

@@ -10,8 +10,7 @@ static char measured[256];
 void contexts_prepare(const struct plan *plan) {
     size_t size = 0;
     for (enum request_sum sum = 0; sum < REQUEST_SUM_COUNT; sum++) {
-        enum source_id source = REQUEST_SUMS[sum].source;
-        if (source != SOURCE_ID_COUNT && plan->sources[source].is_on &&
+        if (plan->sources[REQUEST_SUMS[sum].source].is_on &&
             (sum != SUM_CPU_NS || plan->cpu->unit == UNIT_NANOSECONDS))
             size += (size_t)snprintf(measured + size, sizeof measured - size, "%s ",
                                      REQUEST_SUMS[sum].field);

@@ -15,6 +15,8 @@ extern const struct source SOURCE_EXCEPTIONS;
 extern const struct source SOURCE_NATIVEMEM;
 extern const struct source SOURCE_JVM;
 extern const struct source SOURCE_TRACE;
+extern const struct source SOURCE_HTTP;
+extern const struct source SOURCE_SQL;
 extern const struct source SOURCE_REQUEST;
 
 /* `request` is last: its totals take in what the others write as they flush. */
@@ -33,6 +35,8 @@ const struct source *const SOURCES[] = {
     &SOURCE_NATIVEMEM,
     &SOURCE_JVM,
     &SOURCE_TRACE,
+    &SOURCE_HTTP,
+    &SOURCE_SQL,
     &SOURCE_REQUEST,
 };
 

@@ -2,15 +2,15 @@
 
 /* clang-format off */
 #define EACH_SUM(row, payload)                                                                     \
-    row(payload, SUM_SQL_NS, "sqlTime", "SQL Time", "sql_ns", COUNT, NANOSECONDS),                 \
-    row(payload, SUM_SQL_CALLS, "sqlCalls", "SQL Calls", "sql_calls", COUNT, NONE),                \
+    row(payload, SUM_SQL_NS, "sqlTime", "SQL Time", "sql_ns", SQL, NANOSECONDS),                   \
+    row(payload, SUM_SQL_CALLS, "sqlCalls", "SQL Calls", "sql_calls", SQL, NONE),                  \
     row(payload, SUM_CONNECTION_NS, "connectionTime", "Time Getting Connections", "connection_ns", \
-        COUNT, NANOSECONDS),                                                                       \
-    row(payload, SUM_CONNECTIONS, "connections", "Connections", "connections", COUNT, NONE),       \
-    row(payload, SUM_DOWNSTREAM_NS, "downstreamTime", "Downstream Time", "downstream_ns", COUNT,   \
+        SQL, NANOSECONDS),                                                                         \
+    row(payload, SUM_CONNECTIONS, "connections", "Connections", "connections", SQL, NONE),         \
+    row(payload, SUM_DOWNSTREAM_NS, "downstreamTime", "Downstream Time", "downstream_ns", HTTP,    \
         NANOSECONDS),                                                                              \
     row(payload, SUM_DOWNSTREAM_CALLS, "downstreamCalls", "Downstream Calls", "downstream_calls",  \
-        COUNT, NONE),                                                                              \
+        HTTP, NONE),                                                                               \
     row(payload, SUM_QUEUE_NS, "queueTime", "Time in Queues", "queue_ns", REQUEST, NANOSECONDS),   \
     row(payload, SUM_TASKS, "tasks", "Tasks", "tasks", REQUEST, NONE),                             \
     row(payload, SUM_CPU_NS, "cpuTime", "CPU Time", "cpu_ns", CPU, NANOSECONDS),                   \
@@ -80,7 +80,7 @@ const struct event_type REQUEST_EVENT = {
 /* It is on whenever something can begin a request (plan_finish). */
 const struct source_description REQUEST_DESCRIPTION = {
     .name = "request",
-    .summary = "The calls that --span names, as requests",
+    .summary = "Requests, from servers and from --span",
     .membership = IN_NO_SET,
     .bytes_per_second = 6 * KIB,
     .events = LIST(const struct event_type *const, &ENDPOINT_EVENT, &ENDPOINT_TOTALS_EVENT,

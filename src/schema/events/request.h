@@ -40,7 +40,7 @@ enum request_sum {
 struct request_sum_name {
     const char *field;
     const char *column;
-    enum source_id source; /* Without it, the sum is not measured. SOURCE_ID_COUNT is none. */
+    enum source_id source; /* Without it, the sum is not measured. */
     enum unit unit;
 };
 
