@@ -16,6 +16,9 @@ const struct profile PROFILES[] = {
     {"pinning", "Pinned virtual threads", UNIT_NANOSECONDS, .keys = {"reason", "op"}},
     {"io", "File and socket I/O", UNIT_NANOSECONDS, .key_is_leaf = true, .leaf_key = 2,
      .keys = {"kind", "op", "target"}, .amount = "bytes"},
+    {"sql", "SQL time", UNIT_NANOSECONDS, .key_is_leaf = true, .keys = {"statement"},
+     .amount = "rows"},
+    {"connections", "Waits for connections", UNIT_NANOSECONDS, .keys = {"pool"}},
     {"exceptions", "Exceptions", UNIT_NONE, .key_is_leaf = true, .keys = {"class"}},
     /* The weight leaves out the traced calls inside; the amount does not. */
     {"trace", "Traced calls", UNIT_NANOSECONDS, .amount = "total_ns"},

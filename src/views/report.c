@@ -17,11 +17,17 @@ static const struct {
     const char *profile;
     const struct view *view;
 } SUMMARIES[] = {
-    {"wall", &view_wall},   {"alloc", &view_alloc},
-    {"live", &view_live},   {"nativemem", &view_nativemem},
-    {"lock", &view_locks},  {"pinning", &view_pinning},
-    {"io", &view_io},       {"exceptions", &view_exceptions},
+    {"wall", &view_wall},
+    {"alloc", &view_alloc},
+    {"live", &view_live},
+    {"nativemem", &view_nativemem},
+    {"lock", &view_locks},
+    {"pinning", &view_pinning},
+    {"io", &view_io},
+    {"exceptions", &view_exceptions},
     {"trace", &view_calls},
+    {"sql", &view_sql},
+    {"connections", &view_connections},
 };
 
 struct facts {
