@@ -20,5 +20,10 @@ public final class Unsafe {
 
     public native long getLong(Object object, long offset);
 
+    public native int getInt(Object object, long offset);
+
+    /** Becomes getObject before JDK 12. */
+    public native Object getReference(Object object, long offset);
+
     public native long getAndAddLong(Object object, long offset, long amount);
 }

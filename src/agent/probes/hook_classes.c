@@ -34,6 +34,8 @@ static const struct {
     {13, {"ijen/standin/Hidden", "jdk/internal/vm/annotation/Hidden"}},
     {8, {"ijen/standin/Hidden", "java/lang/invoke/LambdaForm$Hidden"}},
     {8, {"ijen/standin/Threads", "java/lang/Thread"}},
+    {12, {"getReference", "getReference"}},
+    {8, {"getReference", "getObject"}},
     {19, {"currentCarrierThread", "currentCarrierThread"}},
     {8, {"currentCarrierThread", "currentThread"}},
 };

@@ -68,6 +68,8 @@ struct probe {
     bool (*choose)(struct probe_target target, struct method_hooks *hooks);
     /* `why_not` is NULL, or says why the method was left alone, as in "it is native". */
     void (*on_outcome)(struct probe_target target, int32_t id, const char *why_not);
+    /* The class has no such method, as in a version of a library that the row does not know. */
+    void (*on_absent)(const struct probe *probe, const struct class_file *file);
 };
 
 /* It must be static. */

@@ -173,13 +173,16 @@ static bool apply_row(struct row row, const struct class_file *file, struct rewr
     char owner[128];
     snprintf(owner, sizeof owner, HOOK_CLASS_PREFIX "%s", row.set->hook_class);
     bool changed = false;
+    bool is_absent = true;
     for (size_t i = 0; i < file->method_count; i++) {
         struct probe_target target = {file, &file->methods[i]};
+        if (!fits(row.probe, target.method))
+            continue;
+        is_absent = false;
         struct method_hooks hooks = row.probe->hooks;
         hooks.owner = owner;
         hooks.keep_compilable = true;
-        if (!fits(row.probe, target.method) ||
-            (row.probe->choose && !row.probe->choose(target, &hooks)))
+        if (row.probe->choose && !row.probe->choose(target, &hooks))
             continue;
         struct error err;
         const char *why_not = untouchable_why(file, target.method);
@@ -189,6 +192,8 @@ static bool apply_row(struct row row, const struct class_file *file, struct rewr
             row.probe->on_outcome(target, hooks.id, why_not);
         changed |= !why_not;
     }
+    if (is_absent && row.probe->on_absent)
+        row.probe->on_absent(row.probe, file);
     return changed;
 }
 
