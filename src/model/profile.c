@@ -19,6 +19,8 @@ const struct profile PROFILES[] = {
     {"sql", "SQL time", UNIT_NANOSECONDS, .key_is_leaf = true, .keys = {"statement"},
      .amount = "rows"},
     {"connections", "Waits for connections", UNIT_NANOSECONDS, .keys = {"pool"}},
+    {"downstream", "Calls of other services", UNIT_NANOSECONDS, .key_is_leaf = true,
+     .keys = {"target"}, .amount = "errors"},
     {"exceptions", "Exceptions", UNIT_NONE, .key_is_leaf = true, .keys = {"class"}},
     /* The weight leaves out the traced calls inside; the amount does not. */
     {"trace", "Traced calls", UNIT_NANOSECONDS, .amount = "total_ns"},

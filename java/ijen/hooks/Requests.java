@@ -123,6 +123,12 @@ public final class Requests {
             end0(thread(), request, status, failed, true);
     }
 
+    /** It will end as failed, whatever its status. */
+    public static void fail(long request) {
+        if (request != 0)
+            fail0(request);
+    }
+
     /** Names the endpoint, without its method. The first call wins; null settles on the path. */
     public static void route(long request, String route) {
         if (request != 0)
@@ -190,6 +196,8 @@ public final class Requests {
 
     private static native void end0(
         long thread, long request, int status, boolean failed, boolean leaves);
+
+    private static native void fail0(long request);
 
     private static native void route0(long request, String route);
 

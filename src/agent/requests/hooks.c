@@ -40,6 +40,10 @@ static void JNICALL end(UNUSED JNIEnv *jni, UNUSED jclass class, jlong thread, j
         request_leave(thread, (uint64_t)request);
 }
 
+static void JNICALL fail(UNUSED JNIEnv *jni, UNUSED jclass class, jlong request) {
+    request_fail((uint64_t)request);
+}
+
 static void JNICALL route(JNIEnv *jni, UNUSED jclass class, jlong request, jstring route) {
     struct hook_text text;
     request_route((uint64_t)request, TEXT(route, &text));
@@ -81,7 +85,7 @@ static const struct probe_set REQUESTS = {
     .natives = LIST(const JNINativeMethod, {"begin0", "(JI" STRING STRING ")J", (void *)begin},
                     {"enter0", "(JJ)J", (void *)enter}, {"leave0", "(JJ)V", (void *)leave},
                     {"end0", "(JJIZZ)V", (void *)end}, {"route0", "(J" STRING ")V", (void *)route},
-                    {"trace0", "(J" STRING ")V", (void *)trace},
+                    {"fail0", "(J)V", (void *)fail}, {"trace0", "(J" STRING ")V", (void *)trace},
                     {"label0", "(J" STRING STRING ")V", (void *)label},
                     {"add0", "(JIJJ)V", (void *)add}, {"get0", "(J)J", (void *)get},
                     {"swap0", "(JJ)J", (void *)swap}, {"handOver0", "(JZ)J", (void *)hand_over}),

@@ -256,7 +256,7 @@ void request_end(int64_t thread, uint64_t request, int status, bool failed) {
     if (!hold(request, &held))
         return;
     struct request_slot *slot = held.slot;
-    failed |= status >= FIRST_ERROR_STATUS;
+    failed |= slot->has_failed || status >= FIRST_ERROR_STATUS;
     slot->status = status > 0 && status <= UINT16_MAX ? (uint16_t)status : 0;
     slot->outcome = failed ? OUTCOME_FAILED : OUTCOME_OK;
     int64_t duration_ns = book(slot, failed);
@@ -278,6 +278,14 @@ void request_end(int64_t thread, uint64_t request, int status, bool failed) {
         slot_free(slot);
     }
     gate_leave(held.door);
+}
+
+void request_fail(uint64_t request) {
+    struct hold held;
+    if (!hold(request, &held))
+        return;
+    held.slot->has_failed = true;
+    let_go(held);
 }
 
 void request_route(uint64_t request, const char *route) {

@@ -63,6 +63,9 @@ uint64_t request_current(int64_t thread);
  * from 500 on is a failure too. */
 void request_end(int64_t thread, uint64_t request, int status, bool failed);
 
+/* It will end as failed, whatever its status. */
+void request_fail(uint64_t request);
+
 /* Names the endpoint: the method and this, such as "/users/{id}". The first call wins, so a forward
  * to a view or an error page renames nothing. NULL settles on the folded path. */
 void request_route(uint64_t request, const char *route);

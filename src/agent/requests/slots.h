@@ -21,6 +21,7 @@ struct request_slot {
     /* The rest is for whoever has locked it. */
     bool is_in_file; /* An event was written with its id, so it has to be kept. */
     bool has_ended;
+    bool has_failed;
     bool has_labels;
     uint16_t endpoint; /* 0 until that is settled. */
     uint16_t status;

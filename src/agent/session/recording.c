@@ -242,6 +242,7 @@ static void warn_of_gentle(struct recording *recording) {
         [SOURCE_ID_LOCK] = "waits for java.util.concurrent locks",
         [SOURCE_ID_EXCEPTIONS] = "exceptions",
         [SOURCE_ID_JVM] = "the JDK's own events",
+        [SOURCE_ID_HTTP] = "HTTP requests",
     };
     struct buffer list = {0};
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {

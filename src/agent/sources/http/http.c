@@ -1,3 +1,91 @@
+/* The source `http`: probes in servers, in their frameworks' routers, and in clients. */
+#include "agent/requests/hooks.h"
+#include "agent/requests/request.h"
+#include "agent/sources/http/members.h"
+#include "agent/sources/http/rows.h"
 #include "agent/sources/source.h"
+#include "agent/vm/vm.h"
 
-const struct source SOURCE_HTTP = {.id = SOURCE_ID_HTTP};
+#define UNUSED __attribute__((unused))
+
+static const struct probe_set *const SETS[] = {&TOMCAT_PROBES, &JETTY_PROBES};
+
+static struct {
+    struct quality *quality;
+    jclass shared; /* Http.java. */
+} http;
+
+static jlong JNICALL off(UNUSED JNIEnv *jni, UNUSED jclass class) {
+    return (jlong)(uintptr_t)&libraries_off;
+}
+
+static void JNICALL switch_off(JNIEnv *jni, UNUSED jclass class, jint library, jstring why) {
+    struct hook_text text;
+    libraries_switch_off((enum http_library)library,
+                         why ? hook_text_read(jni, why, &text) : "a type differs");
+}
+
+static jlong JNICALL begin_from_bytes(JNIEnv *jni, UNUSED jclass class, jlong thread,
+                                      jstring method, jbyteArray bytes, jint from, jint size) {
+    struct hook_text text;
+    char path[HOOK_TEXT_CHARACTERS + 1];
+    size = (jint)min_u64((uint64_t)size, HOOK_TEXT_CHARACTERS);
+    (*jni)->GetByteArrayRegion(jni, bytes, from, size, (jbyte *)path);
+    path[size] = 0;
+    for (jint i = 0; i < size; i++) /* As if it were encoded, which has it folded. */
+        path[i] = (char)((int8_t)path[i] > 0 ? path[i] : '%');
+    return (jlong)request_begin(thread, REQUEST_HTTP, hook_text_read(jni, method, &text), path);
+}
+
+static const struct probe_set SHARED = {
+    .hook_class = "Http",
+    .natives = LIST(const JNINativeMethod, {"off0", "()J", (void *)off},
+                    {"switchOff0", "(I" STRING ")V", (void *)switch_off},
+                    {"begin0", "(J" STRING "[BII)J", (void *)begin_from_bytes}),
+};
+
+static bool check(const struct source_run *run, struct error *err) {
+    return !run->plan->gentle ||
+           error_set(
+               err, ERR_UNSUPPORTED,
+               "its probes change the classes of servers and clients, which --gentle forbids");
+}
+
+static bool start(const struct source_run *run, struct error *err) {
+    http.quality = run->quality;
+    libraries_reset();
+    return request_hooks_prepare(err) && probes_hook_class(&MEMBERS, err) &&
+           (http.shared = probes_hook_class(&SHARED, err));
+}
+
+static bool begin(UNUSED const struct source_run *run, struct error *err) {
+    for (size_t i = 0; i < COUNT_OF(SETS); i++) {
+        if (!probes_add(SETS[i], err))
+            return false;
+    }
+    return true;
+}
+
+static size_t tick(void) {
+    libraries_report(http.quality, false);
+    return 0;
+}
+
+static void stop(void) {
+    JNIEnv *jni = vm_jni();
+    jfieldID table =
+        (*jni)->GetStaticFieldID(jni, http.shared, "exchanges", "Ljava/lang/ijen$Exchanges;");
+    if (table)
+        (*jni)->SetStaticObjectField(jni, http.shared, table, NULL);
+    libraries_report(http.quality, true);
+}
+
+const struct source SOURCE_HTTP = {
+    .id = SOURCE_ID_HTTP,
+    .needs_walker = true,
+    .check = check,
+    .start = start,
+    .begin = begin,
+    .tick = tick,
+    .stop = stop,
+};
