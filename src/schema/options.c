@@ -170,7 +170,7 @@ static bool apply_flag(struct options *options, const struct option_row *row, co
 }
 
 static bool has_profile(enum source_id id) {
-    return id != SOURCE_ID_JVM && id != SOURCE_ID_REQUEST;
+    return id != SOURCE_ID_JVM && id != SOURCE_ID_REQUEST && id != SOURCE_ID_API;
 }
 
 static bool apply_profile(struct options *options, const struct option_row *row, const char *value,

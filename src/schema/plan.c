@@ -189,10 +189,15 @@ static bool finish_trace(struct plan *plan, struct error *err) {
 
 /* Spans add to the other sources, and do not replace the default set. */
 static bool finish_requests(struct plan *plan, struct error *err) {
-    const struct source_plan *http = &plan->sources[SOURCE_ID_HTTP];
-    plan->sources[SOURCE_ID_REQUEST].is_on =
-        plan->spans.count > 0 || (http->is_on && !plan->gentle);
-    plan->sources[SOURCE_ID_REQUEST].is_named = http->is_on && http->is_named;
+    static const enum source_id BEGINNERS[] = {SOURCE_ID_HTTP, SOURCE_ID_JMS, SOURCE_ID_API};
+    struct source_plan *requests = &plan->sources[SOURCE_ID_REQUEST];
+    requests->is_on = plan->spans.count > 0;
+    requests->is_named = false;
+    for (size_t i = 0; i < COUNT_OF(BEGINNERS); i++) {
+        const struct source_plan *beginner = &plan->sources[BEGINNERS[i]];
+        requests->is_on |= beginner->is_on && !plan->gentle;
+        requests->is_named |= beginner->is_on && beginner->is_named;
+    }
     return plan->spans.count == 0 || !plan->gentle ||
            error_set(err, ERR_USAGE,
                      "--span changes classes, which --gentle forbids; leave one out");

@@ -28,6 +28,12 @@ static const struct {
     {"trace", &view_calls},
     {"sql", &view_sql},
     {"connections", &view_connections},
+    {"jms", &view_jms},
+    {"jndi", &view_jndi},
+    {"directory", &view_directory},
+    {"process", &view_process},
+    {"steps", &view_steps},
+    {"custom", &view_custom},
 };
 
 struct facts {

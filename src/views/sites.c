@@ -213,3 +213,46 @@ const struct view view_exceptions = {
                            {{"count", SUM_WEIGHT}},
                            "The recording has no exceptions. The source `exceptions` counts them, "
                            "but not with --gentle."}};
+
+const struct view view_jms = {
+    "jms", "JMS messages, by destination and site", build,
+    &(const struct layout){"jms",
+                           {{"count", SUM_COUNT, COLUMN_COUNT}, {"time_ns", SUM_WEIGHT}},
+                           "The recording has no JMS operations. They need `-e jms`, which is not "
+                           "in the default set."}};
+
+const struct view view_jndi = {
+    "jndi", "JNDI look-ups, by name and site", build,
+    &(const struct layout){"jndi",
+                           {{"count", SUM_COUNT, COLUMN_COUNT}, {"time_ns", SUM_WEIGHT}},
+                           "The recording has no JNDI look-ups. They need `-e jndi`, which is not "
+                           "in the default set."}};
+
+const struct view view_directory = {
+    "directory", "directory streams, by path and site", build,
+    &(const struct layout){"directory",
+                           {{"count", SUM_COUNT, COLUMN_COUNT},
+                            {"entries", SUM_AMOUNT, COLUMN_COUNT},
+                            {"time_ns", SUM_WEIGHT}},
+                           "The recording has no directory streams. They need `-e directory`, "
+                           "which is not in the default set."}};
+
+const struct view view_process = {
+    "process", "child processes, by program, exit status and site", build,
+    &(const struct layout){"process",
+                           {{"count", SUM_COUNT, COLUMN_COUNT}, {"time_ns", SUM_WEIGHT}},
+                           "The recording has no child processes. They need `-e process`, which is "
+                           "not in the default set."}};
+
+const struct view view_steps = {
+    "steps", "the API's spans that were opened within a request, by name and site", build,
+    &(const struct layout){
+        "steps",
+        {{"count", SUM_COUNT, COLUMN_COUNT}, {"time_ns", SUM_WEIGHT}},
+        "The recording has no spans within requests. The outermost ones are in `view endpoints`."}};
+
+const struct view view_custom = {
+    "custom", "the API's custom events, by name and site", build,
+    &(const struct layout){"custom",
+                           {{"count", SUM_WEIGHT}},
+                           "The recording has no custom events of ijen.jar's or the C API's."}};

@@ -6,7 +6,7 @@
 #include "agent/recorder/recorder.h"
 
 /* Room in a sample for kernel frames, beyond plan->depth. It is perf's default limit. */
-enum { SOURCE_KERNEL_FRAMES = 127, SOURCES_MAX = 24 };
+enum { SOURCE_KERNEL_FRAMES = 127, SOURCES_MAX = 32 };
 
 /* What a source works with. It stays valid from is_wanted until after release. */
 struct source_run {
