@@ -76,6 +76,15 @@ static inline const struct request_record *requests_selected(const struct reques
     return &index->requests.items[index->selected.items[position]];
 }
 
+/* The requests whose calls are among the selected events: under --request and --slower-than those
+ * are the kept ones alone, whatever they stand for. */
+static inline double requests_behind(const struct query *query,
+                                     const struct endpoint_record *endpoint) {
+    if (query->selection.request || query->selection.slower_than)
+        return (double)endpoint->request_count;
+    return endpoint->totals.requests + endpoint->totals.running;
+}
+
 /* For query.c and filter.c: --endpoint, --request and --slower-than. */
 MUST_CHECK bool requests_prepare(struct query *query, struct error *err);
 bool requests_keep_context(const struct query *query, int64_t context);

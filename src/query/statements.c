@@ -78,14 +78,6 @@ static bool take(void *context, struct event *event, struct error *err) {
     return true;
 }
 
-/* The requests whose calls are among the selected events: under --request and --slower-than those
- * are the kept ones alone, whatever they stand for. */
-static double requests_behind(const struct query *query, const struct endpoint_record *endpoint) {
-    if (query->selection.request || query->selection.slower_than)
-        return (double)endpoint->request_count;
-    return endpoint->totals.requests + endpoint->totals.running;
-}
-
 /* A request's own sums are complete even where the file had no room for its single calls. */
 static void add_remainder(struct loading *loading, const struct endpoint_record *endpoint,
                           enum request_sum time) {

@@ -28,6 +28,7 @@ static const struct {
     {"trace", &view_calls},
     {"sql", &view_sql},
     {"connections", &view_connections},
+    {"downstream", &view_downstream},
     {"jms", &view_jms},
     {"jndi", &view_jndi},
     {"directory", &view_directory},

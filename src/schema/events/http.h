@@ -3,6 +3,9 @@
 
 #include "schema/catalog.h"
 
+/* A target that stands for any number of others ends in this. */
+#define HTTP_OTHER "(other)"
+
 struct http_call_payload {
     const char *target; /* "GET stock:8080/items/{id}" */
     int64_t status;     /* 0 when no reply came. */
@@ -11,19 +14,8 @@ struct http_call_payload {
     int64_t time_ns;
 };
 
-struct http_totals_payload {
-    const char *target;
-    int64_t calls;
-    int64_t errors;
-    int64_t total_ns;
-    int64_t max_ns;
-};
-
-/* A call of another service, with its stack and its request; under load, a weighted sample. It
- * feeds the profile `downstream`. */
+/* A call of another service, with its stack and its request; under load, a sum of such calls for
+ * their endpoint. It feeds the profile `downstream`. */
 extern const struct event_type HTTP_CALL;
-
-/* The exact sums of one target's calls over a period, with the endpoint as their context. */
-extern const struct event_type HTTP_CALL_TOTALS;
 
 #endif

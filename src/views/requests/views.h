@@ -6,7 +6,7 @@
 #include "views/view.h"
 
 extern const struct view view_endpoints, view_requests, view_story, view_slowest;
-extern const struct view view_sql, view_connections;
+extern const struct view view_sql, view_connections, view_downstream;
 
 /* For a table's empty_reason. The requests are loaded. */
 const char *requests_why_none(const struct query *query);
