@@ -4,12 +4,12 @@
 
 #include <stdatomic.h>
 
-enum { MAX_FRAMES = 16, SIZE_BITS = 16, SIZE_MASK = (1 << SIZE_BITS) - 1 };
+enum { SIZE_BITS = 16, SIZE_MASK = (1 << SIZE_BITS) - 1 };
 
 /* 0 where the frames of Java code end. */
 static uint32_t frame_bytes_at(const struct hotspot_layout *vm, struct fingerprint_cache *cache,
                                uintptr_t pc) {
-    _Atomic uint64_t *slot = &cache->slots[(pc >> 2 ^ pc >> 13) % FINGERPRINT_CACHE_SLOTS];
+    _Atomic uint64_t *slot = &cache->sizes[(pc >> 2 ^ pc >> 13) % FINGERPRINT_SIZE_SLOTS];
     uint64_t entry = atomic_load_explicit(slot, memory_order_relaxed);
     if (UNLIKELY(entry >> SIZE_BITS != pc)) {
         struct blob blob;
@@ -20,20 +20,52 @@ static uint32_t frame_bytes_at(const struct hotspot_layout *vm, struct fingerpri
     return entry & SIZE_MASK;
 }
 
-uint64_t fingerprint_java_stack(const struct hotspot_layout *vm, struct fingerprint_cache *cache,
-                                uintptr_t java_thread) {
-    struct position at = walker_anchored_position(vm, java_thread + vm->thread_anchor.offset);
-    uint64_t print = 0;
-    for (size_t i = 0; i < MAX_FRAMES && at.sp && at.pc; i++) {
-        uintptr_t place = at.pc;
+static uint64_t retrace(const struct fingerprint_trail *trail, uint64_t print, uintptr_t sp) {
+    for (size_t i = 0, count = trail->count; i < count; i++)
+        print = hash_mix(print, peek_word(sp + trail->words_from_sp[i] * sizeof sp));
+    return print;
+}
+
+static uint64_t lay_trail(const struct hotspot_layout *vm, struct fingerprint_cache *cache,
+                          struct fingerprint_trail *trail, uint64_t start, struct position at) {
+    uintptr_t top = at.sp;
+    uint64_t print = start;
+    uint16_t count = 0;
+    for (uintptr_t pc_at = 0; count < FINGERPRINT_FRAMES && at.sp && at.pc;) {
+        uintptr_t place_at = pc_at;
         if (walker_in_interpreter(vm, at.pc)) {
-            place = peek_word(at.fp + (uintptr_t)arch_bytecode_slot(vm));
+            place_at = at.fp + (uintptr_t)arch_bytecode_slot(vm);
+            pc_at = at.fp + FRAME_RETURN_ADDRESS;
             at = arch_interpreter_caller(at.fp);
         } else {
             uint32_t bytes = frame_bytes_at(vm, cache, at.pc);
             at = bytes ? arch_apply_rule(at, arch_blob_rule(bytes)) : (struct position){0};
+            pc_at = at.sp - sizeof at.pc;
         }
-        print = hash_mix(print, place);
+        if (!place_at)
+            continue; /* The innermost address is part of `start`. */
+        print = hash_mix(print, peek_word(place_at));
+        atomic_store_explicit(&trail->words_from_sp[count++],
+                              (uint16_t)((place_at - top) / sizeof top), memory_order_relaxed);
     }
+    atomic_store_explicit(&trail->count, count, memory_order_relaxed);
+    atomic_store_explicit(&trail->print, print, memory_order_relaxed);
+    atomic_store_explicit(&trail->start, start, memory_order_relaxed);
     return print;
+}
+
+uint64_t fingerprint_java_stack(const struct hotspot_layout *vm, struct fingerprint_cache *cache,
+                                uintptr_t java_thread, uint64_t depth) {
+    struct position at = walker_anchored_position(vm, java_thread + vm->thread_anchor.offset);
+    uint64_t start = hash_mix(hash_mix(0, at.pc), depth);
+    if (!at.sp)
+        return start;
+    struct fingerprint_trail *trail = &cache->trails[start % FINGERPRINT_TRAILS];
+    if (trail->start == start) {
+        /* A trail that another thread is laying leads to some other value. */
+        uint64_t print = retrace(trail, start, at.sp);
+        if (print == trail->print)
+            return print;
+    }
+    return lay_trail(vm, cache, trail, start, at);
 }

@@ -111,7 +111,8 @@ static uint64_t place_of_call(const struct thread_record *thread) {
     uintptr_t vm_thread = world_current_thread(&is_java);
     uint64_t depth = (uintptr_t)pthread_self() - (uintptr_t)__builtin_frame_address(0);
     uint64_t print =
-        is_java ? fingerprint_java_stack(&tally->run->world->vm, &tally->frames, vm_thread) : 0;
+        is_java ? fingerprint_java_stack(&tally->run->world->vm, &tally->frames, vm_thread, depth)
+                : 0;
     uint64_t stripe = thread ? thread->index % THREAD_STRIPES : 0;
     /* A thread that is filtered out must not take another's sums with it. */
     if (tally->is_filtered)

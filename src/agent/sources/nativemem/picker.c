@@ -68,7 +68,7 @@ static uint64_t identify(uintptr_t caller, size_t size) {
     uintptr_t thread = world_current_thread(&is_java);
     uint64_t depth = (uintptr_t)pthread_self() - (uintptr_t)__builtin_frame_address(0);
     uint64_t print =
-        is_java ? fingerprint_java_stack(&picker.world->vm, &picker.frames, thread) : 0;
+        is_java ? fingerprint_java_stack(&picker.world->vm, &picker.frames, thread, depth) : 0;
     return hash_mix(hash_mix(print, caller), depth << 8 | (uint64_t)__builtin_clzll(size | 1));
 }
 
