@@ -40,6 +40,9 @@ public final class Tasks {
     /** Roughly how many subtasks got a ticket. The agent clears it ten times a second. */
     private static int forks;
 
+    /** A request gave Tomcat's pool a task of its own. The agent reads it, and clears it. */
+    private static boolean usesTomcat;
+
     private Tasks() {}
 
     private static boolean headerTells() {
@@ -110,6 +113,13 @@ public final class Tasks {
     public static void submitToTomcat(Object pool, Object task) {
         if (Gate.isOpen() && !(pool instanceof ThreadPoolExecutor))
             submit(pool, task);
+    }
+
+    @Inline
+    public static void offerToTomcat(Object task) {
+        if (Gate.isOpen() && Requests.current() != 0 && task != null && !isMachinery(task)
+            && !task.getClass().getName().startsWith("org.apache.catalina.core.AsyncContextImpl"))
+            usesTomcat = true;
     }
 
     @Inline

@@ -22,7 +22,8 @@ import org.h2.jdbcx.JdbcConnectionPool;
 
 /**
  * A web service on Tomcat and H2 that uses a little of everything: SQL, a lock, a log, and an
- * exception in one request of twenty. It prints its port, and then answers lines as Pace does.
+ * exception in one request of twenty. Its arguments are a folder and, optionally, how many queries
+ * a request makes. It prints its port, and then answers lines as Pace does.
  */
 @SuppressWarnings("serial")
 public final class Shop extends HttpServlet {
@@ -33,8 +34,10 @@ public final class Shop extends HttpServlet {
         JdbcConnectionPool.create("jdbc:h2:mem:shop;DB_CLOSE_DELAY=-1", "", "");
     private final Map<Integer, String> lastSeen = new HashMap<>();
     private final OutputStream log = new FileOutputStream("/dev/null");
+    private final int queries;
 
-    private Shop() throws IOException, SQLException {
+    private Shop(int queries) throws IOException, SQLException {
+        this.queries = queries;
         pool.setMaxConnections(64);
         try (Connection connection = pool.getConnection();
              Statement statement = connection.createStatement()) {
@@ -49,10 +52,12 @@ public final class Shop extends HttpServlet {
         try (Connection connection = pool.getConnection();
              PreparedStatement query = connection.prepareStatement(
                  "SELECT name, price FROM item WHERE basket = ? ORDER BY name")) {
-            query.setInt(1, order);
-            for (ResultSet rows = query.executeQuery(); rows.next();) {
-                json.append(String.format(
-                    "{\"name\": \"%s\", \"price\": %d},", rows.getString(1), rows.getLong(2)));
+            for (int i = 0; i < queries; i++) {
+                query.setInt(1, (order + i) % ORDERS);
+                for (ResultSet rows = query.executeQuery(); rows.next();) {
+                    json.append(String.format(
+                        "{\"name\": \"%s\", \"price\": %d},", rows.getString(1), rows.getLong(2)));
+                }
             }
         }
         return json.append("null]").toString();
@@ -82,7 +87,8 @@ public final class Shop extends HttpServlet {
         tomcat.setPort(0);
         tomcat.getConnector().setProperty("address", "127.0.0.1");
         tomcat.addContext("", null);
-        tomcat.addServlet("", "shop", new Shop()).addMapping("/*");
+        int queries = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 1;
+        tomcat.addServlet("", "shop", new Shop(queries)).addMapping("/*");
         tomcat.start();
         System.out.println("ready " + tomcat.getConnector().getLocalPort());
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));

@@ -8,6 +8,7 @@
 #define CONCURRENT "java/util/concurrent/"
 #define JDK_POOL CONCURRENT "ThreadPoolExecutor"
 #define TOMCAT_POOL "org/apache/tomcat/util/threads/ThreadPoolExecutor"
+#define TOMCAT_ASYNC_TASK "org/apache/catalina/core/AsyncContextImpl$RunnableWrapper"
 #define JETTY_POOL "org/eclipse/jetty/util/thread/QueuedThreadPool"
 #define NETTY_LOOP "io/netty/util/concurrent/SingleThreadEventExecutor"
 #define NETTY_EXECUTOR "io/netty/util/concurrent/AbstractEventExecutor"
@@ -45,10 +46,6 @@ static const struct probe ROWS[] = {
     {CONCURRENT "ScheduledThreadPoolExecutor", false, "delayedExecute", NULL,
      {.entry = ON_POOL_AND("schedule", HOOK_ARGUMENT)}},
 
-    WORKER_ROWS(TOMCAT_POOL),
-    {TOMCAT_POOL, false, "execute", OF_TASK,
-     {.entry = ON_POOL_AND("submitToTomcat", HOOK_ARGUMENT), .exit = SUBMITTED("submitted")}},
-
     {JETTY_POOL, false, "execute", OF_TASK,
      {.entry = ON_POOL_AND("submit", HOOK_ARGUMENT), .exit = SUBMITTED("submitted")}},
     {JETTY_POOL, false, "runJob", OF_TASK,
@@ -85,17 +82,36 @@ static const struct probe ROWS[] = {
     {VIRTUAL_THREAD, false, "afterDone", "(Z)V", {.entry = ON_THIS("endVirtual")}},
     {VIRTUAL_THREAD, false, "afterTerminate", NULL, {.entry = ON_THIS("endVirtual")}}, /* 21.0.0 */
 };
+
+static const struct probe TOMCAT_ROWS[] = {
+    WORKER_ROWS(TOMCAT_POOL),
+    {TOMCAT_POOL, false, "execute", OF_TASK,
+     {.entry = ON_POOL_AND("submitToTomcat", HOOK_ARGUMENT), .exit = SUBMITTED("submitted")}},
+};
+
+/* A change of a pool's class leaves the loop of each worker that is there interpreted for good. The
+ * pool of a Tomcat that is serving seldom runs a task of the application's, but for those of
+ * AsyncContext.start. So these take the place of TOMCAT_ROWS until it does. */
+static const struct probe SERVING_TOMCAT_ROWS[] = {
+    {TOMCAT_ASYNC_TASK, false, "<init>", "(Ljava/lang/Runnable;*",
+     {.entry = ON_POOL_AND("adapted", HOOK_ARGUMENT)}},
+    {TOMCAT_ASYNC_TASK, false, "run", "()V", {.entry = EXEC, .exit = RAN}},
+    {"org/apache/tomcat/util/threads/TaskQueue", false, "offer", "(Ljava/lang/Runnable;)Z",
+     {.entry = {"offerToTomcat", "(" OBJECT ")V", {HOOK_ARGUMENT}}}},
+};
 /* clang-format on */
 
 static const char *const WORKERS[] = {JDK_POOL "$Worker", CONCURRENT "ForkJoinWorkerThread", NULL};
 static const char *const SERVERS[] = {
     "javax/servlet/",          "jakarta/servlet/",          "io/netty/handler/codec/http",
     "com/sun/net/httpserver/", "org/eclipse/jetty/server/", NULL};
+static const char *const TOMCAT_AT_WORK[] = {"org/apache/tomcat/util/net/Acceptor", NULL};
 
 static struct {
     const struct source_run *run; /* NULL unless it is running. */
     jclass class;                 /* NULL until the probes are added. */
     bool has_failed;
+    bool spares_tomcat;
 } tasks;
 
 static void JNICALL bequeath(JNIEnv *jni, jclass class, jlong parent, jlong child) {
@@ -115,33 +131,49 @@ static const struct probe_set TASKS = {
     .rows = {ROWS, COUNT_OF(ROWS)},
 };
 
+static const struct probe_set TOMCAT = {
+    .hook_class = "Tasks",
+    .rows = {TOMCAT_ROWS, COUNT_OF(TOMCAT_ROWS)},
+};
+
+static const struct probe_set SERVING_TOMCAT = {
+    .hook_class = "Tasks",
+    .rows = {SERVING_TOMCAT_ROWS, COUNT_OF(SERVING_TOMCAT_ROWS)},
+};
+
 static bool starts_with_any(const char *name, const char *const *prefixes) {
     while (name && *prefixes && !text_starts_with(name, *prefixes))
         prefixes++;
     return name && *prefixes;
 }
 
-static bool can_wait(void) {
+struct loaded {
+    bool workers, server, tomcat;
+};
+
+static struct loaded look_at_classes(void) {
     jvmtiEnv *jvmti = vm_jvmti();
     JNIEnv *jni = vm_jni();
     jint count = 0;
     jclass *classes = NULL;
-    bool has_workers = false;
-    bool has_server = false;
+    struct loaded has = {0};
     (*jvmti)->GetLoadedClasses(jvmti, &count, &classes);
     for (jint i = 0; i < count; i++) {
-        char *name = has_server ? NULL : class_name_of(jvmti, classes[i]);
-        has_workers |= starts_with_any(name, WORKERS);
-        has_server |= starts_with_any(name, SERVERS);
+        char *name = has.tomcat && has.server ? NULL : class_name_of(jvmti, classes[i]);
+        has.workers |= starts_with_any(name, WORKERS);
+        has.server |= starts_with_any(name, SERVERS);
+        has.tomcat |= starts_with_any(name, TOMCAT_AT_WORK);
         (*jvmti)->Deallocate(jvmti, (unsigned char *)name);
         (*jni)->DeleteLocalRef(jni, classes[i]);
     }
     (*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
-    return has_workers && !has_server;
+    return has;
 }
 
 static bool add(struct error *err) {
-    tasks.class = probes_add(&TASKS, err) ? probes_hook_class(&TASKS, err) : NULL;
+    bool added =
+        probes_add(&TASKS, err) && probes_add(tasks.spares_tomcat ? &SERVING_TOMCAT : &TOMCAT, err);
+    tasks.class = added ? probes_hook_class(&TASKS, err) : NULL;
     tasks.has_failed = !tasks.class;
     return tasks.class != NULL;
 }
@@ -150,7 +182,26 @@ bool tasks_begin(const struct source_run *run, struct error *err) {
     tasks.run = run;
     tasks.class = NULL;
     tasks.has_failed = false;
-    return (run->plan->spans.count == 0 && can_wait()) || add(err);
+    struct loaded has = look_at_classes();
+    tasks.spares_tomcat = has.tomcat;
+    return (run->plan->spans.count == 0 && has.workers && !has.server) || add(err);
+}
+
+static jfieldID field_of(JNIEnv *jni, const char *name, const char *type) {
+    return (*jni)->GetStaticFieldID(jni, tasks.class, name, type);
+}
+
+/* Whether there are new rows to apply. */
+static bool add_what_is_due(JNIEnv *jni, struct error *err) {
+    if (!tasks.class)
+        return add(err);
+    (*jni)->SetStaticIntField(jni, tasks.class, field_of(jni, "forks", "I"), 0);
+    if (!tasks.spares_tomcat ||
+        !(*jni)->GetStaticBooleanField(jni, tasks.class, field_of(jni, "usesTomcat", "Z")))
+        return false;
+    tasks.spares_tomcat = false;
+    tasks.has_failed = !probes_add(&TOMCAT, err);
+    return !tasks.has_failed;
 }
 
 static void on_warning(void *context, const char *text) {
@@ -162,23 +213,19 @@ void tasks_tick(void) {
     struct error err;
     if (!tasks.run || !slots_are_used || tasks.has_failed || !vm_is_alive())
         return;
-    if (tasks.class)
-        (*jni)->SetStaticIntField(jni, tasks.class,
-                                  (*jni)->GetStaticFieldID(jni, tasks.class, "forks", "I"), 0);
-    else if (add(&err))
+    if (add_what_is_due(jni, &err))
         probes_apply((struct probes_listener){tasks.run->quality, on_warning});
-    else
+    else if (tasks.has_failed)
         quality_note(tasks.run->quality, "warning", "tasks go without their requests: %s",
                      err.message);
 }
 
 void tasks_stop(void) {
     JNIEnv *jni = vm_jni();
-    jfieldID tickets =
-        tasks.run && tasks.class ? (*jni)->GetStaticFieldID(jni, tasks.class, "tickets",
-                                                            "Ljava/lang/ijen$Tickets;")
-                                 : NULL;
-    if (tickets)
-        (*jni)->SetStaticObjectField(jni, tasks.class, tickets, NULL);
+    if (tasks.run && tasks.class) {
+        (*jni)->SetStaticObjectField(jni, tasks.class,
+                                     field_of(jni, "tickets", "Ljava/lang/ijen$Tickets;"), NULL);
+        (*jni)->SetStaticBooleanField(jni, tasks.class, field_of(jni, "usesTomcat", "Z"), false);
+    }
     tasks.run = NULL;
 }
