@@ -1,31 +1,63 @@
-"""What the default set of sources costs `javac` and a Tomcat service: throughput, memory, file.
+"""What the default sources together cost `javac` and a Tomcat service: throughput, memory, file.
 
 A machine's speed drifts by far more than the 2% in question, and so do two JVMs' compiled code. So
-two JVMs run side by side, one of them recorded, and swap roles in each round."""
+two JVMs share one core, one of them recorded, and swap roles in each round."""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 
 from bench.support import jvm, machine
 from bench.support.report import Report
 
 JDK = 21
-# `alloc` samples more in a recording's first ten seconds, and changed classes are compiled again.
-WARM_UP_S, SETTLE_S, WINDOW_S, FILE_S = 40, 11, 6, 60
-ROUNDS = 8
+WARM_UP_S, WINDOW_S, FILE_S = 30, 4, 60
+PAIRS = int(os.environ.get("PAIRS", 4))
 FOLDER = machine.scratch("overhead")
+ROUND_FILE = FOLDER / "round.jfr"
 # With the agent there from launch, no recording has to make the JVM compile its code again.
 OPTIONS = ["-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", f"-agentpath:{machine.AGENT}"]
+JVM_CORE, LOAD_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class Profiler:
+    """In its commands, {} is the JVM's pid."""
+    name: str
+    start: Sequence[str | Path]
+    stop: Sequence[str | Path]
+    settle_s: int
+
+
+# `alloc` samples more in a recording's first ten seconds, and changed classes are compiled again.
+IJEN = Profiler("ijen", [machine.IJEN, "start", "-f", ROUND_FILE, "{}"],
+                [machine.IJEN, "stop", "{}"], 12)
+
+
+def peers() -> Iterator[Profiler]:
+    if asprof := machine.async_profiler("bin/asprof"):
+        yield Profiler("async-profiler", [asprof, "start", "-e", "cpu", "--wall", "50ms", "--alloc",
+                                          "512k", "--lock", "10us", "-f", ROUND_FILE, "{}"],
+                       [asprof, "stop", "{}"], 4)
+    jcmd = machine.jdk(JDK).tool("jcmd")
+    yield Profiler("JFR's profile", [jcmd, "{}", "JFR.start", "name=round", "settings=profile"],
+                   [jcmd, "{}", "JFR.stop", "name=round"], 8)
+
+
+def run(words: Sequence[str | Path], pid: int) -> None:
+    subprocess.run([str(pid) if word == "{}" else word for word in words], check=True,
+                   capture_output=True)
 
 
 def javac() -> AbstractContextManager[jvm.Pace]:
@@ -33,11 +65,13 @@ def javac() -> AbstractContextManager[jvm.Pace]:
 
 
 @contextlib.contextmanager
-def tomcat() -> Iterator[jvm.Pace]:
+def tomcat(statements: int) -> Iterator[jvm.Pace]:
     jar = machine.BUILD / "workloads" / "service.jar"
-    with jvm.paced([str(machine.jdk(JDK).java), *OPTIONS, "-jar", str(jar), str(FOLDER)]) as pace:
+    with jvm.paced([str(machine.jdk(JDK).java), *OPTIONS, "-jar", str(jar), str(FOLDER),
+                    str(statements)]) as pace:
         url = f"http://127.0.0.1:{pace.greeting.split()[1]}/orders"
-        with subprocess.Popen(["wrk", "--threads=1", "--connections=16", "--duration=1h", url],
+        with subprocess.Popen(["taskset", "--cpu-list", str(LOAD_CORE), "wrk", "--threads=1",
+                               "--connections=16", "--duration=1h", url],
                               stdout=subprocess.DEVNULL) as load:
             try:
                 yield pace
@@ -46,38 +80,31 @@ def tomcat() -> Iterator[jvm.Pace]:
 
 
 def cpu_s(pace: jvm.Pace) -> float:
-    fields = Path(f"/proc/{pace.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return time.clock_gettime(~pace.pid << 3 | 2)  # As clock_getcpuclockid makes it.
 
 
-def log_cost_ratio(recorded: jvm.Pace, plain: jvm.Pace) -> float:
+def log_cost_ratio(profiler: Profiler, recorded: jvm.Pace, plain: jvm.Pace) -> float:
     """Of the whole process's CPU time for one unit of work."""
-    jvm.ijen("start", "-f", FOLDER / "round.jfr", recorded.pid)
-    time.sleep(SETTLE_S)
-    before = [(cpu_s(pace), pace.progress().done) for pace in (recorded, plain)]
+    run(profiler.start, recorded.pid)
+    time.sleep(profiler.settle_s)
+    before = [(pace.progress().done, cpu_s(pace)) for pace in (recorded, plain)]
     time.sleep(WINDOW_S)
-    after = [(cpu_s(pace), pace.progress().done) for pace in (recorded, plain)]
-    jvm.ijen("stop", recorded.pid)
-    ours, theirs = ((end[0] - start[0]) / (end[1] - start[1]) for start, end in zip(before, after))
+    after = [(pace.progress().done, cpu_s(pace)) for pace in (recorded, plain)]
+    run(profiler.stop, recorded.pid)
+    ours, theirs = ((end[1] - start[1]) / (end[0] - start[0]) for start, end in zip(before, after))
     return math.log(ours / theirs)
 
 
-def measure(report: Report, name: str,
-            start: Callable[[], AbstractContextManager[jvm.Pace]]) -> None:
-    recording = FOLDER / f"{name}.jfr"
-    with start() as one, start() as other:
-        time.sleep(WARM_UP_S)
-        before_mb, before_s = one.resident_mb(), cpu_s(one)
-        jvm.ijen("start", "-f", recording, one.pid)
-        time.sleep(FILE_S)
-        grown_mb, used_s = one.resident_mb() - before_mb, cpu_s(one) - before_s
-        jvm.ijen("stop", one.pid)
-        pairs = [(log_cost_ratio(one, other) + log_cost_ratio(other, one)) / 2
-                 for _ in range(ROUNDS // 2)]
+def measure_footprint(report: Report, name: str, pace: jvm.Pace) -> None:
+    recording = FOLDER / "minute.jfr"
+    before_mb, before_s, before = pace.resident_mb(), cpu_s(pace), pace.progress()
+    jvm.ijen("start", "-f", recording, pace.pid)
+    time.sleep(FILE_S)
+    grown_mb, used_s = pace.resident_mb() - before_mb, cpu_s(pace) - before_s
+    report.figure(f"{name}: CPU time of a unit of work",
+                  used_s * 1e6 / (pace.progress().done - before.done), "µs")
+    jvm.ijen("stop", pace.pid)
     quality = jvm.quality(recording)
-    error = statistics.stdev(pairs) / math.sqrt(len(pairs))
-    report.figure(f"{name}: throughput lost", 100 * (1 - math.exp(-statistics.mean(pairs))), "%", 2)
-    report.figure(f"{name}: standard error of that", 100 * error, "%")
     report.figure(f"{name}: the profiler's own count of CPU",
                   100 * quality["profiler_cpu_ns"] / 1e9 / used_s, "%", 2)
     report.figure(f"{name}: the agent's count of memory", quality["agent_memory_bytes"] / 1e6, "MB",
@@ -87,11 +114,33 @@ def measure(report: Report, name: str,
                   2)
 
 
+def measure(report: Report, name: str, start: Callable[[], AbstractContextManager[jvm.Pace]],
+            profilers: Sequence[Profiler]) -> None:
+    with start() as one, start() as other:
+        time.sleep(WARM_UP_S)
+        measure_footprint(report, name, one)
+        # Only now, so that they have sized themselves for the machine, and have compiled.
+        for pace in (one, other):
+            run(["taskset", "--all-tasks", "--cpu-list", "--pid", str(JVM_CORE), "{}"], pace.pid)
+        for profiler in profilers:
+            pairs = [(log_cost_ratio(profiler, one, other) + log_cost_ratio(profiler, other, one))
+                     / 2 for _ in range(PAIRS)]
+            report.figure(f"{name}: throughput lost to {profiler.name}",
+                          100 * (1 - math.exp(-statistics.mean(pairs))), "%",
+                          2 if profiler is IJEN else None)
+            report.figure(f"{name}: standard error of that",
+                          100 * statistics.stdev(pairs) / math.sqrt(PAIRS), "%")
+
+
 def main() -> None:
     report = Report(f"The default sources together (JDK {JDK})")
-    for name, start in (("javac", javac), ("Tomcat", tomcat)):
-        if name in (sys.argv[1:] or [name]):
-            measure(report, name, start)
+    workloads: dict[str, Callable[[], AbstractContextManager[jvm.Pace]]] = {
+        "javac": javac,
+        "Tomcat-1": functools.partial(tomcat, 1),
+        "Tomcat-10": functools.partial(tomcat, 10),
+    }
+    for name in sys.argv[1:] or workloads:
+        measure(report, name, workloads[name], [IJEN] if name == "javac" else [IJEN, *peers()])
 
 
 if __name__ == "__main__":
