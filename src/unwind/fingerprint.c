@@ -31,7 +31,8 @@ static uint64_t lay_trail(const struct hotspot_layout *vm, struct fingerprint_ca
     uintptr_t top = at.sp;
     uint64_t print = start;
     uint16_t count = 0;
-    for (uintptr_t pc_at = 0; count < FINGERPRINT_FRAMES && at.sp && at.pc;) {
+    uint16_t most = cache->is_deep ? FINGERPRINT_DEEP_FRAMES : FINGERPRINT_FRAMES;
+    for (uintptr_t pc_at = 0; count < most && at.sp && at.pc;) {
         uintptr_t place_at = pc_at;
         if (walker_in_interpreter(vm, at.pc)) {
             place_at = at.fp + (uintptr_t)arch_bytecode_slot(vm);

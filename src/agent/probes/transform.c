@@ -95,14 +95,29 @@ static void choose_by_name(const char *name, struct choice *choice) {
     pthread_mutex_unlock(&table.lock);
 }
 
+/* Rows in a run often name the same supertype, which is then looked for once. */
+struct last_answer {
+    const char *supertype;
+    bool is_included;
+};
+
+static bool is_answered(struct last_answer *last, const struct probe *probe) {
+    bool is_same = last->supertype && strcmp(last->supertype, probe->class_name) == 0;
+    last->supertype = probe->class_name;
+    return is_same;
+}
+
 static void choose_loaded(JNIEnv *jni, jvmtiEnv *jvmti, jclass class, const char *name,
                           struct choice *choice) {
     choose_by_name(name, choice);
     size_t kept = 0;
+    struct last_answer last = {0};
     for (size_t i = 0; i < choice->count; i++) {
         const struct probe *probe = choice->rows[i].probe;
-        if (!probe->subtypes || (supertypes_include(jni, jvmti, class, probe->class_name) &&
-                                 supertypes_may_declare(jvmti, class, probe->method)))
+        if (probe->subtypes && !is_answered(&last, probe))
+            last.is_included = supertypes_include(jni, jvmti, class, probe->class_name);
+        if (!probe->subtypes ||
+            (last.is_included && supertypes_may_declare(jvmti, class, probe->method)))
             choice->rows[kept++] = choice->rows[i];
     }
     choice->count = kept;
@@ -157,13 +172,15 @@ static bool fits(const struct probe *probe, const struct class_method *method) {
 static void keep_subtypes(JNIEnv *jni, jvmtiEnv *jvmti, jobject loader,
                           const struct class_file *file, struct choice *choice) {
     size_t kept = 0;
+    struct last_answer last = {0};
     for (size_t i = 0; i < choice->count; i++) {
         const struct probe *probe = choice->rows[i].probe;
         bool keep = !probe->subtypes;
         for (size_t method = 0; !keep && method < file->method_count; method++)
             keep = fits(probe, &file->methods[method]);
-        if (keep && (!probe->subtypes ||
-                     supertypes_will_include(jni, jvmti, loader, file, probe->class_name)))
+        if (keep && probe->subtypes && !is_answered(&last, probe))
+            last.is_included = supertypes_will_include(jni, jvmti, loader, file, probe->class_name);
+        if (keep && (!probe->subtypes || last.is_included))
             choice->rows[kept++] = choice->rows[i];
     }
     choice->count = kept;

@@ -9,7 +9,7 @@ enum { HAND_OVER_SECONDS = 5, STATUS_NOT_FOUND = 404, FIRST_ERROR_STATUS = 500 }
 
 static struct {
     atomic_bool is_open;
-    void (*settle_note)(void *note, uint64_t endpoint);
+    void (*settle_note)(void *note, uint64_t context);
     _Atomic uint64_t abandoned;
 } core;
 
@@ -114,14 +114,20 @@ static void let_go(struct hold held) {
     gate_leave(held.door);
 }
 
-uint32_t request_endpoint_so_far(struct request_slot *slot) {
-    uint32_t endpoint = slot->endpoint;
-    if (!endpoint)
-        endpoint = endpoints_number(slot->name, slot->status == STATUS_NOT_FOUND ? CLAIM_NOT_FOUND
-                                                                                 : CLAIM_PATH);
+static uint32_t endpoint_of(const struct request_slot *slot) {
+    enum endpoint_claim claim = slot->status == STATUS_NOT_FOUND ? CLAIM_NOT_FOUND : CLAIM_PATH;
+    return slot->endpoint ? slot->endpoint : endpoints_number(slot->name, claim);
+}
+
+static void settle_note(struct request_slot *slot, uint64_t context) {
     if (slot->note)
-        core.settle_note(slot->note, endpoint);
+        core.settle_note(slot->note, context);
     slot->note = NULL;
+}
+
+uint32_t request_endpoint_so_far(struct request_slot *slot) {
+    uint32_t endpoint = endpoint_of(slot);
+    settle_note(slot, slot_handle(slot) | endpoint);
     return endpoint;
 }
 
@@ -129,7 +135,7 @@ uint32_t request_endpoint_so_far(struct request_slot *slot) {
 static int64_t book(struct request_slot *slot, bool failed) {
     slot->has_ended = true;
     slot->end_ns = clock_now_ns();
-    slot->endpoint = (uint16_t)request_endpoint_so_far(slot);
+    slot->endpoint = (uint16_t)endpoint_of(slot);
     struct endpoint *endpoint = endpoint_at(slot->endpoint);
     int64_t duration_ns = slot->end_ns - slot->start_ns;
     endpoint->latencies[latency_bucket(duration_ns)]++;
@@ -147,6 +153,7 @@ static int64_t book(struct request_slot *slot, bool failed) {
 
 static void abandon(struct request_slot *slot) {
     book(slot, false);
+    settle_note(slot, slot->endpoint);
     slot_remember(slot);
     core.abandoned++;
 }
@@ -263,6 +270,7 @@ void request_end(int64_t thread, uint64_t request, int status, bool failed) {
     slot->stands_for = slot->is_in_file ? 1
                                         : keeping_draw(endpoint_at(slot->endpoint),
                                                        handle_serial(request), duration_ns, failed);
+    settle_note(slot, slot->stands_for ? slot_handle(slot) : slot->endpoint);
     /* What the thread does until it leaves must find the endpoint too. */
     uint64_t here = places_get(thread);
     bool is_here = handle_serial(here) == handle_serial(request);
@@ -300,7 +308,7 @@ void request_route(uint64_t request, const char *route) {
         folding_literal(slot->name, route, name);
         slot->endpoint = (uint16_t)endpoints_number(name, CLAIM_NAMED);
     }
-    slot->endpoint = (uint16_t)request_endpoint_so_far(slot);
+    slot->endpoint = (uint16_t)endpoint_of(slot);
     let_go(held);
 }
 
@@ -394,16 +402,22 @@ uint64_t request_endpoint(uint64_t request) {
     return endpoint;
 }
 
-bool request_update_note(uint64_t request, void (*update)(void **note, void *argument),
-                         void *argument) {
-    struct hold held;
-    if (!core.settle_note || !hold(request, &held))
+bool request_add_noted(uint64_t request, enum request_sum time, int64_t ns, int64_t count,
+                       bool (*update)(void **note, void *argument), void *argument) {
+    if (!core.is_open)
         return false;
-    update(&held.slot->note, argument);
-    let_go(held);
-    return true;
+    struct request_slot *slot = slot_lock(request);
+    bool is_running = slot && !slot->has_ended;
+    bool is_noted = is_running && update(&slot->note, argument);
+    if (is_running && !is_noted) {
+        slot->is_watched = true; /* The sums have its handle. */
+        request_endpoint_so_far(slot);
+        is_noted = update(&slot->note, argument);
+    }
+    add_sums(slot, request, time, (const int64_t[]){ns, count}, 2);
+    return is_noted;
 }
 
-void request_settle_notes_with(void (*settle)(void *note, uint64_t endpoint)) {
+void request_settle_notes_with(void (*settle)(void *note, uint64_t context)) {
     core.settle_note = settle;
 }

@@ -86,14 +86,17 @@ void request_add(uint64_t request, enum request_sum time, int64_t ns, int64_t co
  * requests. 0 while that is not settled: before the route or the end of an HTTP request. */
 uint64_t request_endpoint(uint64_t request);
 
-/* Until then the source can hold its sums in a note on the request. `update` gets the note, NULL at
- * first, with the request locked. False, without a call, when the request is not running. */
-bool request_update_note(uint64_t request, void (*update)(void **note, void *argument),
-                         void *argument);
+/* Until then the source can hold its sums in a note on the request. This is request_add, and also
+ * gives `update` the note, NULL at first, with the request locked. When that returns false, the
+ * note is settled and it is called once more. False when the request is not running, or that fails
+ * too. Inside the gate. */
+bool request_add_noted(uint64_t request, enum request_sum time, int64_t ns, int64_t count,
+                       bool (*update)(void **note, void *argument), void *argument);
 
-/* `settle` is given each note for good, with the request locked: when the route is named, when the
- * request ends, and at a dump or the stop before any source's on_flush. One source can have this,
+/* `settle` is given each note for good, with the request locked: when the request ends or is
+ * described as running, and at a dump or the stop before any source's on_flush. The context has the
+ * endpoint as things stand, and the request too unless that was not kept. One source can have this,
  * from its start. */
-void request_settle_notes_with(void (*settle)(void *note, uint64_t endpoint));
+void request_settle_notes_with(void (*settle)(void *note, uint64_t context));
 
 #endif
