@@ -1,7 +1,6 @@
 """Real servers, at launch and attached. The test is their client, and counts what it asks for."""
 
 import collections
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -13,17 +12,17 @@ SOURCES = "cpu,lock,io,http"
 TRACE_ID = "4bf92f3577b34da6a3ce929d0e0e4736"
 TIMED = {"cpu": "cpu_ns", "later": "cpu_ns", "lock": "lock_ns", "io": "io_ns", "queue": "queue_ns"}
 ROUNDS = 6
+PIPED = [("slow", 200), ("missing", 404), ("moved", 302)] * 3 + [("last", 200)]
 SERVLETS = ("tomcat9", "tomcat10", "jetty")
 NAMES = {"tomcat9": "Tomcat", "tomcat10": "Tomcat", "jetty": "Jetty", "netty": "Netty",
-         "shaded": "Netty", "jdk": "HttpServer"}
+         "offloaded": "Netty", "jdk": "HttpServer"}
 
-# Each server both ways, and each JDK.
-RUNS = [(8, "attach", "tomcat9"), (11, "launch", "jetty"), (17, "attach", "tomcat10"),
-        (21, "launch", "tomcat9"), (25, "attach", "jetty")]
+# Each server both ways, and each JDK. The distribution's Netty and Tomcat 10 need JDK 11.
+RUNS = [(8, "attach", "tomcat9"), (11, "launch", "jetty offloaded"),
+        (17, "attach", "tomcat10 jdk"), (21, "launch", "tomcat9 jdk"), (25, "attach", "jetty netty")]
 ALL_RUNS = [pytest.param((version, way, servers), marks=pytest.mark.soak)
             for version in (8, 11, 17, 21, 25) for way in ("launch", "attach")
-            for servers in ("tomcat9 jetty", "tomcat10")
-            if (version, servers) != (8, "tomcat10")]
+            for servers in ("tomcat9 jetty jdk", "tomcat10 netty offloaded")[:1 + (version > 8)]]
 
 
 def script(server):
@@ -34,7 +33,7 @@ def script(server):
               ("GET", "/caf%C3%A9/menu", "/{id}/menu", 200, False),
               ("GET", "/missing", "/missing", 404, False),
               ("GET", "/busy", "/busy", 503, True),
-              ("GET", "/throw", "/throw", 500 if server != "jdk" else None, True)]
+              ("GET", "/throw", "/throw", 500 if server in SERVLETS else None, True)]
     if server in SERVLETS:
         steps += [("GET", f"/{path}", f"/{path}", status, fails) for path, status, fails in (
             ("forbidden", 403, False), ("forward", 200, False), ("at-once", 200, False),
@@ -47,6 +46,13 @@ def script(server):
 def play(web, server):
     return [web.ask(server, path, method, headers={"Authorization": "secret"})
             for method, path, *_ in script(server)]
+
+
+def pipelined(server):
+    return "".join(
+        f"POST /{server}/piped/{scene} HTTP/1.1\r\nHost: h\r\nContent-Length: 0\r\n"
+        f"Connection: {'close' if scene == 'last' else 'keep-alive'}\r\n\r\n"
+        for scene, _ in PIPED).encode()
 
 
 def warm_up(web, server):
@@ -72,8 +78,8 @@ def run(request, ijen, workloads, tmp_path_factory):
             web.ask(server, "/traced", headers={"TraceParent": f"00-{TRACE_ID}-00f067aa0ba902b7-01"})
             for scene in list(TIMED) * ROUNDS:
                 web.ask(server, f"/{scene}")
-        time.sleep(0.1)  # A request ends just after its reply has left.
-        ijen("stop", "-f", file, web.pid)
+            web.send_raw(server, pipelined(server))
+        web.stop(ijen, file)
         yield SimpleNamespace(
             servers=servers, file=file, replies=replies, truth=web.truth(),
             unwatched={server: play(web, server) for server in servers},
@@ -88,6 +94,8 @@ def test_each_request_counts_once_with_its_status(run):
                         for method, _, endpoint, status, fails in script(server))
         expected.update((f"GET /{server}/{scene}", 200, False)
                         for scene in ["traced"] + list(TIMED) * ROUNDS)
+        expected.update((f"POST /{server}/piped/{scene}", status, False)
+                        for scene, status in PIPED)
     assert expected == collections.Counter(
         (row["endpoint"], row["status"], row["outcome"] != "ok")
         for row in run.requests if "/warm/" not in row["endpoint"])
@@ -102,8 +110,10 @@ def test_times_are_those_that_the_server_measured(run):
         for scene, column in TIMED.items():
             row = run.endpoints[f"GET /{server}/{scene}"]
             truth = run.truth[f"/{server}/{scene}"]
-            assert row[column] == pytest.approx(truth, rel=0.1), row
-            assert row["total_ns"] >= truth, row
+            assert row[column] >= 0.9 * truth, row
+            # The scene cannot time the tasks that take its request to it, and its reply back.
+            assert row[column] <= 1.1 * truth or (server, scene) == ("offloaded", "queue"), row
+            assert row["total_ns"] >= truth or scene == "queue", row  # Its tasks wait together.
         assert run.endpoints[f"GET /{server}/traced"]["lock_ns"] < 10e6
 
 

@@ -17,8 +17,9 @@ SERVERS = {
     "tomcat10": "jakartalets.TomcatServer",
     "jetty": "web.JettyServer",
     "netty": "web.NettyServer",
-    "shaded": "web.ShadedNetty",
+    "offloaded": "web.NettyServer",
     "jdk": "web.JdkServer",
+    "strange": "strange.Strangers",
     "routes": "web.Routers",
     "calls": "web.Callers",
 }
@@ -54,7 +55,7 @@ class Web(Process):
             connection.request(method, f"/{server}{path}", **request)
             reply = connection.getresponse()
             status = reply.status
-            return status, reply.read().decode()
+            return status, reply.read().decode("latin-1")
         except (http.client.HTTPException, ConnectionError):
             connection.close()
             return status, None
@@ -70,6 +71,14 @@ class Web(Process):
             while more := connection.recv(65536):
                 answer += more
         return answer
+
+    def stop(self, ijen, file):
+        """A request ends just after its reply has left, so this waits for the last to do so."""
+        for _ in range(100):
+            ijen("dump", "-f", file, self.pid)
+            if not any(row["running"] for row in ijen.view("endpoints", file)):
+                break
+        ijen("stop", "-f", file, self.pid)
 
     def truth(self):
         self.send("truth")

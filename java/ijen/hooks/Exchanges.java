@@ -57,7 +57,7 @@ final class Exchanges {
         }
     }
 
-    synchronized void remove(Exchange exchange) {
+    private synchronized void remove(Exchange exchange) {
         Exchange before = buckets[exchange.bucket];
         if (before == exchange) {
             buckets[exchange.bucket] = exchange.next;

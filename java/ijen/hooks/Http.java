@@ -6,14 +6,11 @@ import ijen.standin.NoInline;
 /** What the hooks of HTTP libraries share. Their rows are in src/agent/sources/http. */
 final class Http {
     /** enum http_library. */
-    static final int TOMCAT = 0, JETTY = 1, JETTY_12 = 2, NETTY = 3, JDK_SERVER = 4, SERVLETS = 5,
-                     SPRING = 6, JERSEY_1 = 7, JERSEY = 8, RESTEASY = 9, URL_CONNECTION = 10,
-                     JDK_CLIENT = 11, APACHE_4 = 12, APACHE_5 = 13, OKHTTP = 14;
+    static final int TOMCAT = 0, JETTY = 1, NETTY = 2, JDK_SERVER = 3, SERVLETS = 4, SPRING = 5,
+                     JERSEY = 6, RESTEASY = 7, URL_CONNECTION = 8, JDK_CLIENT = 9, APACHE_4 = 10,
+                     APACHE_5 = 11, OKHTTP = 12;
 
     static final String TRACEPARENT = "traceparent";
-
-    /** The endpoint of what a server could not make sense of. */
-    static final String UNPARSED = "(unparsed)";
 
     /** The address of an int with a bit for each library that is switched off. */
     private static final long OFF = off0();
@@ -48,10 +45,14 @@ final class Http {
         return exchange != null ? exchange : table().add(owner);
     }
 
-    static void forget(Exchanges.Exchange exchange) {
-        Exchanges table = exchanges;
-        if (table != null)
-            table.remove(exchange);
+    /** Ends the request that is kept with a library's object, if there is one. */
+    static void end(Object owner, int status, boolean failed) {
+        Exchanges.Exchange exchange = find(owner);
+        long request = exchange == null ? 0 : exchange.request;
+        if (request != 0) {
+            exchange.request = 0;
+            Requests.end(request, status, failed);
+        }
     }
 
     private static synchronized Exchanges table() {
@@ -67,7 +68,17 @@ final class Http {
         return Requests.begun(begin0(Requests.thread(), method, path, from, to - from));
     }
 
+    /** For what a server could not make sense of. */
+    static long beginUnparsed() {
+        long begun = Requests.beginHttp(null, null);
+        Requests.route(begun, "(unparsed)");
+        return begun;
+    }
+
     private static native long off0();
+
+    /** Says that a library is in use, where its classes being loaded does not. */
+    static native void meet0(int library);
 
     private static native void switchOff0(int library, String why);
 

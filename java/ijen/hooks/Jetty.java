@@ -47,8 +47,7 @@ public final class Jetty {
     /** On whichever thread wrote the last byte. */
     @NoInline
     public static void complete(Object channel) {
-        Exchange exchange = Gate.isOpen() ? Http.find(channel) : null;
-        if (exchange == null)
+        if (!Gate.isOpen())
             return;
         int status = 0;
         try {
@@ -56,8 +55,7 @@ public final class Jetty {
         } catch (Throwable thrown) {
             Http.trouble(Http.JETTY, thrown);
         }
-        Requests.end(exchange.request, status, false);
-        exchange.request = 0;
+        Http.end(channel, status, false);
     }
 
     public static void threw(Object channel) {

@@ -23,12 +23,14 @@ final class Member extends ClassValue<Member.Access> {
         final boolean isInt;
         final long offset;
         final MethodHandle getter; // Null for a field.
+        final Class<?> parameter; // The getter's, or null.
 
-        Access(Class<?> type, boolean isInt, long offset, MethodHandle getter) {
+        Access(Class<?> type, boolean isInt, long offset, MethodHandle getter, Class<?> parameter) {
             this.type = type;
             this.isInt = isInt;
             this.offset = offset;
             this.getter = getter;
+            this.parameter = parameter;
         }
     }
 
@@ -61,10 +63,9 @@ final class Member extends ClassValue<Member.Access> {
     }
 
     @Inline
-    Object of(Object owner, String argument) throws Throwable {
-        return owner == null
-            ? null
-            : (Object) access(owner, false).getter.invokeExact(owner, (Object) argument);
+    Object of(Object owner, Object argument) throws Throwable {
+        return owner == null ? null
+                             : (Object) access(owner, false).getter.invokeExact(owner, argument);
     }
 
     @Inline
@@ -104,7 +105,7 @@ final class Member extends ClassValue<Member.Access> {
                 continue;
             Class<?> result = member instanceof Field ? ((Field) member).getType()
                                                       : ((Method) member).getReturnType();
-            if (result == int.class || !result.isPrimitive())
+            if (result == int.class || !result.isPrimitive() || member instanceof Method)
                 return accessTo(type, member, result == int.class);
         }
         throw missing(type);
@@ -112,12 +113,14 @@ final class Member extends ClassValue<Member.Access> {
 
     private Access accessTo(Class<?> type, Object member, boolean isInt) {
         if (member instanceof Field)
-            return new Access(type, isInt, Requests.UNSAFE.objectFieldOffset((Field) member), null);
+            return new Access(
+                type, isInt, Requests.UNSAFE.objectFieldOffset((Field) member), null, null);
         try {
             MethodHandle getter = MethodHandles.publicLookup().unreflect((Method) member);
             MethodType general = getter.type().generic();
             return new Access(type, isInt, 0,
-                getter.asType(isInt ? general.changeReturnType(int.class) : general));
+                getter.asType(isInt ? general.changeReturnType(int.class) : general),
+                general.parameterCount() > 1 ? getter.type().parameterType(1) : null);
         } catch (IllegalAccessException e) {
             throw missing(type);
         }

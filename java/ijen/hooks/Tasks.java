@@ -271,7 +271,8 @@ public final class Tasks {
         return swapTo(ticket.request);
     }
 
-    private static long swapTo(long request) {
+    /** Gives a token for `ran`. */
+    static long swapTo(long request) {
         return Requests.swap0(Requests.thread(), request | Requests.FOR_TASK) | SWAPPED;
     }
 

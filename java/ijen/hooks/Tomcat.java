@@ -42,8 +42,7 @@ public final class Tomcat {
                 begun = Http.begin(
                     method, (byte[]) BYTES.of(chunk), START.intOf(chunk), END.intOf(chunk));
             } else if (type == NO_TYPE) {
-                begun = Requests.beginHttp(null, null);
-                Requests.route(begun, Http.UNPARSED);
+                begun = Http.beginUnparsed();
             } else {
                 begun = Requests.beginHttp(method, uri.toString());
             }
@@ -92,11 +91,8 @@ public final class Tomcat {
     /** The connection is done with it. One that is still waiting has lost its client. */
     @Inline
     public static void recycle(Object request) {
-        Exchange exchange = Gate.isOpen() ? Http.find(request) : null;
-        if (exchange != null && exchange.request != 0) {
-            Requests.end(exchange.request, 0, true);
-            exchange.request = 0;
-        }
+        if (Gate.isOpen())
+            Http.end(request, 0, true);
     }
 
     /** The status may be anything then, as when the reply has begun. */

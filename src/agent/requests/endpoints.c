@@ -11,10 +11,15 @@ enum {
     INDEX_SLOTS = 4 * ENDPOINTS_MAX,
     PREFIX_SLOTS = 8 * ENDPOINTS_MAX,
     MAX_SIBLINGS = 100,
+    CANDIDATES = 4096,
+    FREQUENT_VOTES = 10,
 };
 
-static const uint32_t LIMITS[] = {
-    [CLAIM_NOT_FOUND] = 50, [CLAIM_PATH] = 600, [CLAIM_NAMED] = ENDPOINTS_MAX};
+static const uint32_t LIMITS[] = {[CLAIM_NOT_FOUND] = 50,
+                                  [CLAIM_TURNED_AWAY] = 100,
+                                  [CLAIM_PATH] = 500,
+                                  [CLAIM_FREQUENT] = 100,
+                                  [CLAIM_NAMED] = ENDPOINTS_MAX};
 
 /* Nothing is ever taken out, so readers need no lock. */
 struct tables {
@@ -27,6 +32,7 @@ struct tables {
         _Atomic uint64_t hash;
         _Atomic uint32_t children;
     } prefixes[PREFIX_SLOTS];
+    _Atomic uint32_t candidates[CANDIDATES]; /* Bits of a hash, and in the lowest byte its votes. */
     struct endpoint endpoints[ENDPOINTS_MAX];
 };
 
@@ -132,10 +138,40 @@ static uint32_t add(const char *name, uint64_t hash, enum endpoint_claim claim) 
     return number;
 }
 
+/* A majority vote among the paths that share a slot. Those that come once cancel each other out,
+ * and a vote that is lost in a race does no harm. */
+static bool is_frequent(uint64_t hash) {
+    _Atomic uint32_t *slot = &tables->candidates[hash % CANDIDATES];
+    uint32_t name = (uint32_t)(hash >> 16) << 8;
+    uint32_t held = *slot;
+    uint32_t votes = held & UINT8_MAX;
+    bool is_held = held - votes == name;
+    if (is_held && votes + 1 >= FREQUENT_VOTES)
+        return true;
+    atomic_store_explicit(slot,
+                          is_held     ? held + 1
+                          : votes > 0 ? held - 1
+                                      : name + 1,
+                          memory_order_relaxed);
+    return false;
+}
+
+enum endpoint_claim endpoints_claim_of(int status) {
+    enum { NOT_MODIFIED = 304, NOT_FOUND = 404, NOT_IMPLEMENTED = 501, BAD_VERSION = 505 };
+    if (status == NOT_FOUND)
+        return CLAIM_NOT_FOUND;
+    bool is_turned_away = (status >= 300 && status < 500 && status != NOT_MODIFIED) ||
+                          status == NOT_IMPLEMENTED || status == BAD_VERSION;
+    return is_turned_away ? CLAIM_TURNED_AWAY : CLAIM_PATH;
+}
+
 uint32_t endpoints_number(const char *name, enum endpoint_claim claim) {
     char folded[ENDPOINT_NAME_BYTES];
     uint64_t hash = hash_of(name, strlen(name));
     uint32_t number = find(hash);
+    /* A scanner that comes back is frequent too, so only paths that are served have a vote. */
+    if (!number && claim == CLAIM_PATH && has_room(CLAIM_FREQUENT) && is_frequent(hash))
+        number = add(name, hash, CLAIM_FREQUENT);
     if (!number && claim != CLAIM_NAMED) {
         fold_crowds(name, folded);
         name = folded;

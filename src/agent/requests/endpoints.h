@@ -34,8 +34,18 @@ struct endpoint {
     char name[ENDPOINT_NAME_BYTES];
 };
 
-/* How sure a name is to deserve a number of its own. When they run short, the first go without. */
-enum endpoint_claim { CLAIM_NOT_FOUND, CLAIM_PATH, CLAIM_NAMED };
+/* Why a name may deserve a number of its own. Each reason has its own share of the numbers, so that
+ * what a scanner asks for uses up only the first two. */
+enum endpoint_claim {
+    CLAIM_NOT_FOUND,
+    CLAIM_TURNED_AWAY, /* Redirected or refused, as all is before a login. */
+    CLAIM_PATH,
+    CLAIM_FREQUENT, /* Only for endpoints.c. */
+    CLAIM_NAMED
+};
+
+/* That of a path whose reply had this status, or has none yet. */
+enum endpoint_claim endpoints_claim_of(int status);
 
 /* For the session thread, while the gate is closed. */
 MUST_CHECK bool endpoints_open(struct error *err);
@@ -43,7 +53,8 @@ void endpoints_close(void);
 size_t endpoints_memory_bytes(void);
 
 /* Never 0. Among too many paths that differ in one segment, the later ones have that folded. When
- * there is no room, it is the number of "(other)". */
+ * there is no room, it is the number of "(other)". Either way, a path that keeps coming gets its
+ * own. */
 uint32_t endpoints_number(const char *name, enum endpoint_claim claim);
 
 /* Numbers are from 1 to below this. */

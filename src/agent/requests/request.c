@@ -5,7 +5,7 @@
 #include "agent/vm/threads.h"
 #include "os/clock.h"
 
-enum { HAND_OVER_SECONDS = 5, STATUS_NOT_FOUND = 404, FIRST_ERROR_STATUS = 500 };
+enum { HAND_OVER_SECONDS = 5, FIRST_ERROR_STATUS = 500 };
 
 static struct {
     atomic_bool is_open;
@@ -115,7 +115,7 @@ static void let_go(struct hold held) {
 }
 
 static uint32_t endpoint_of(const struct request_slot *slot) {
-    enum endpoint_claim claim = slot->status == STATUS_NOT_FOUND ? CLAIM_NOT_FOUND : CLAIM_PATH;
+    enum endpoint_claim claim = endpoints_claim_of(slot->status);
     return slot->endpoint ? slot->endpoint : endpoints_number(slot->name, claim);
 }
 

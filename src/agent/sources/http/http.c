@@ -1,6 +1,7 @@
 /* The source `http`: probes in servers, in their frameworks' routers, and in clients. */
 #include "agent/requests/hooks.h"
 #include "agent/requests/request.h"
+#include "agent/sources/http/calls.h"
 #include "agent/sources/http/members.h"
 #include "agent/sources/http/rows.h"
 #include "agent/sources/source.h"
@@ -8,7 +9,9 @@
 
 #define UNUSED __attribute__((unused))
 
-static const struct probe_set *const SETS[] = {&TOMCAT_PROBES, &JETTY_PROBES};
+static const struct probe_set *const SETS[] = {
+    &TOMCAT_PROBES, &JETTY_PROBES,      &SERVLET_PROBES, &NETTY_PROBES, &JDK_SERVER_PROBES,
+    &ROUTE_PROBES,  &JDK_CLIENT_PROBES, &APACHE_PROBES,  &OKHTTP_PROBES};
 
 static struct {
     struct quality *quality;
@@ -17,6 +20,10 @@ static struct {
 
 static jlong JNICALL off(UNUSED JNIEnv *jni, UNUSED jclass class) {
     return (jlong)(uintptr_t)&libraries_off;
+}
+
+static void JNICALL meet(UNUSED JNIEnv *jni, UNUSED jclass class, jint library) {
+    libraries_meet((enum http_library)library);
 }
 
 static void JNICALL switch_off(JNIEnv *jni, UNUSED jclass class, jint library, jstring why) {
@@ -37,11 +44,12 @@ static jlong JNICALL begin_from_bytes(JNIEnv *jni, UNUSED jclass class, jlong th
     return (jlong)request_begin(thread, REQUEST_HTTP, hook_text_read(jni, method, &text), path);
 }
 
-static const struct probe_set SHARED = {
+static const struct probe_set COMMON = {
     .hook_class = "Http",
-    .natives = LIST(const JNINativeMethod, {"off0", "()J", (void *)off},
-                    {"switchOff0", "(I" STRING ")V", (void *)switch_off},
-                    {"begin0", "(J" STRING "[BII)J", (void *)begin_from_bytes}),
+    .natives =
+        LIST(const JNINativeMethod, {"off0", "()J", (void *)off}, {"meet0", "(I)V", (void *)meet},
+             {"switchOff0", "(I" STRING ")V", (void *)switch_off},
+             {"begin0", "(J" STRING "[BII)J", (void *)begin_from_bytes}),
 };
 
 static bool check(const struct source_run *run, struct error *err) {
@@ -51,14 +59,26 @@ static bool check(const struct source_run *run, struct error *err) {
                "its probes change the classes of servers and clients, which --gentle forbids");
 }
 
+static void forget_exchanges(void) {
+    JNIEnv *jni = vm_jni();
+    jfieldID table =
+        (*jni)->GetStaticFieldID(jni, http.shared, "exchanges", "Ljava/lang/ijen$Exchanges;");
+    if (table)
+        (*jni)->SetStaticObjectField(jni, http.shared, table, NULL);
+}
+
 static bool start(const struct source_run *run, struct error *err) {
     http.quality = run->quality;
     libraries_reset();
-    return request_hooks_prepare(err) && probes_hook_class(&MEMBERS, err) &&
-           (http.shared = probes_hook_class(&SHARED, err));
+    bool ok = request_hooks_prepare(err) && probes_hook_class(&MEMBERS, err) &&
+              (http.shared = probes_hook_class(&COMMON, err)) && probes_hook_class(&CALLS, err);
+    if (ok)
+        calls_start(run);
+    return ok;
 }
 
 static bool begin(UNUSED const struct source_run *run, struct error *err) {
+    forget_exchanges(); /* Those of hooks that were running at the last stop. */
     for (size_t i = 0; i < COUNT_OF(SETS); i++) {
         if (!probes_add(SETS[i], err))
             return false;
@@ -72,11 +92,7 @@ static size_t tick(void) {
 }
 
 static void stop(void) {
-    JNIEnv *jni = vm_jni();
-    jfieldID table =
-        (*jni)->GetStaticFieldID(jni, http.shared, "exchanges", "Ljava/lang/ijen$Exchanges;");
-    if (table)
-        (*jni)->SetStaticObjectField(jni, http.shared, table, NULL);
+    forget_exchanges();
     libraries_report(http.quality, true);
 }
 
@@ -86,6 +102,9 @@ const struct source SOURCE_HTTP = {
     .check = check,
     .start = start,
     .begin = begin,
+    .on_sample = calls_on_sample,
+    .on_flush = calls_on_flush,
     .tick = tick,
     .stop = stop,
+    .release = calls_release,
 };

@@ -3,28 +3,27 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum role { SERVER, ROUTER, CLIENT };
+enum role { CONTAINER, SERVER, ROUTER, CLIENT };
 
 static const struct {
     const char *metric, *lost;
 } ROLES[] = {
-    [SERVER] = {"http_server", "requests"},
-    [ROUTER] = {"http_routes", "routes"},
-    [CLIENT] = {"http_client", "calls"},
+    [CONTAINER] = {"http_server", "only the calls of its servlets are recorded"},
+    [SERVER] = {"http_server", "its requests are not recorded"},
+    [ROUTER] = {"http_routes", "endpoints are named by their paths"},
+    [CLIENT] = {"http_client", "its calls are not recorded"},
 };
 
 static const struct {
     const char *name;
     enum role role;
 } LIBRARIES[HTTP_LIBRARY_COUNT] = {
-    [HTTP_TOMCAT] = {"Tomcat", SERVER},
-    [HTTP_JETTY] = {"Jetty", SERVER},
-    [HTTP_JETTY_12] = {"Jetty 12", SERVER},
+    [HTTP_TOMCAT] = {"Tomcat", CONTAINER},
+    [HTTP_JETTY] = {"Jetty", CONTAINER},
     [HTTP_NETTY] = {"Netty", SERVER},
     [HTTP_JDK_SERVER] = {"HttpServer", SERVER},
     [HTTP_SERVLETS] = {"HttpServlet", SERVER},
     [HTTP_SPRING] = {"Spring MVC", ROUTER},
-    [HTTP_JERSEY_1] = {"Jersey 1", ROUTER},
     [HTTP_JERSEY] = {"Jersey", ROUTER},
     [HTTP_RESTEASY] = {"RESTEasy", ROUTER},
     [HTTP_URL_CONNECTION] = {"HttpURLConnection", CLIENT},
@@ -47,6 +46,11 @@ void libraries_reset(void) {
     libraries_off = state.met = state.told_met = state.told_off = 0;
 }
 
+void libraries_meet(enum http_library library) {
+    if (!(state.met >> library & 1))
+        state.met |= 1U << library;
+}
+
 void libraries_switch_off(enum http_library library, const char *why) {
     pthread_mutex_lock(&state.lock);
     if (!(libraries_off >> library & 1)) {
@@ -59,7 +63,17 @@ void libraries_switch_off(enum http_library library, const char *why) {
 }
 
 void libraries_on_outcome(struct probe_target target, int32_t id, const char *why_not) {
-    state.met |= 1U << id;
+    libraries_meet((enum http_library)id);
+    libraries_on_shared_outcome(target, id, why_not);
+}
+
+bool libraries_on_sign(struct probe_target target, struct method_hooks *hooks) {
+    (void)target;
+    libraries_meet((enum http_library)hooks->id);
+    return false;
+}
+
+void libraries_on_shared_outcome(struct probe_target target, int32_t id, const char *why_not) {
     if (!why_not)
         return;
     char why[sizeof *state.why_off];
@@ -83,12 +97,11 @@ void libraries_report(struct quality *quality, bool is_last) {
     for (enum http_library library = 0; library < HTTP_LIBRARY_COUNT; library++) {
         const char *name = LIBRARIES[library].name;
         enum role role = LIBRARIES[library].role;
-        has_server |= role == SERVER && (met | off) >> library & 1;
+        has_server |= role <= SERVER && (met | off) >> library & 1;
         if ((met & ~state.told_met) >> library & 1)
             quality_note(quality, ROLES[role].metric, "%s", name);
         if ((off & ~state.told_off) >> library & 1)
-            quality_note(quality, "warning",
-                         "this version of %s is not known, so its %s are not recorded: %s", name,
+            quality_note(quality, "warning", "this version of %s is not known, so %s: %s", name,
                          ROLES[role].lost, state.why_off[library]);
     }
     state.told_met = met;

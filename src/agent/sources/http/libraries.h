@@ -9,12 +9,10 @@
 enum http_library {
     HTTP_TOMCAT,
     HTTP_JETTY,
-    HTTP_JETTY_12,
     HTTP_NETTY,
     HTTP_JDK_SERVER,
     HTTP_SERVLETS,
     HTTP_SPRING,
-    HTTP_JERSEY_1,
     HTTP_JERSEY,
     HTTP_RESTEASY,
     HTTP_URL_CONNECTION,
@@ -31,6 +29,9 @@ extern _Atomic uint32_t libraries_off;
 /* For the session thread, before any probe is added. */
 void libraries_reset(void);
 
+/* Any thread. */
+void libraries_meet(enum http_library library);
+
 /* Any thread. The first reason is kept. */
 void libraries_switch_off(enum http_library library, const char *why);
 
@@ -39,19 +40,29 @@ void libraries_report(struct quality *quality, bool is_last);
 
 /* The callbacks of a row whose id is its library. */
 void libraries_on_outcome(struct probe_target target, int32_t id, const char *why_not);
+void libraries_on_shared_outcome(struct probe_target target, int32_t id, const char *why_not);
+bool libraries_on_sign(struct probe_target target, struct method_hooks *hooks);
 void libraries_on_absent(const struct probe *probe, const struct class_file *file);
 
 #define OBJECT "Ljava/lang/Object;"
 #define STRING "Ljava/lang/String;"
 #define THROWABLE "Ljava/lang/Throwable;"
 
-/* A row that its library cannot do without, and one that some versions have no method for. The rest
- * of the arguments are fields of struct method_hooks. */
+/* Rows, whose last arguments are fields of struct method_hooks. A library cannot do without a
+ * NEEDED one or a SHARED one, whose class does not show that it is in use; that of SIGN_OF does,
+ * and gets no hook. Some versions have no method for an OPTIONAL one. */
 /* clang-format off */
 #define NEEDED(library, class, name, type, ...)                                                    \
     {class, false, name, type, {.id = (library), __VA_ARGS__},                                     \
      .on_outcome = libraries_on_outcome, .on_absent = libraries_on_absent}
+#define SHARED(library, class, name, type, ...)                                                    \
+    {class, false, name, type, {.id = (library), __VA_ARGS__},                                     \
+     .on_outcome = libraries_on_shared_outcome, .on_absent = libraries_on_absent}
+#define SIGN_OF(library, class, name)                                                              \
+    {class, false, name, NULL, {.id = (library)}, .choose = libraries_on_sign}
 #define OPTIONAL(class, name, type, ...) {class, false, name, type, {__VA_ARGS__}}
+
+#define ON(hook, value) {hook, "(" OBJECT ")V", {value}}
 /* clang-format on */
 
 #endif

@@ -73,6 +73,10 @@ public final class Scenes {
         TRUTH.merge(key, amount, Long::sum);
     }
 
+    static long noted(String key) {
+        return TRUTH.getOrDefault(key, 0L);
+    }
+
     static String truth() {
         return TRUTH.entrySet()
             .stream()
@@ -97,10 +101,14 @@ public final class Scenes {
                 note(path, waitInQueue());
                 return 200;
             case "slow":
+                long start = System.nanoTime();
                 sleep(MILLIS);
+                note("slept", System.nanoTime() - start);
                 return 200;
             case "throw":
                 throw new IllegalStateException("planted");
+            case "moved":
+                return 302;
             case "missing":
                 return 404;
             case "busy":
