@@ -108,6 +108,7 @@ static const struct {
     {"jdk.Socket*", SOURCE_ID_IO},
     {"jdk.JavaExceptionThrow", SOURCE_ID_EXCEPTIONS},
     {"jdk.JavaErrorThrow", SOURCE_ID_EXCEPTIONS},
+    {"jdk.ProcessStart", SOURCE_ID_PROCESS},
 };
 
 enum source_id jdk_event_replacement(const char *name) {

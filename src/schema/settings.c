@@ -318,7 +318,8 @@ void settings_for_jdk(const struct plan *plan,
         const struct jdk_preset *preset = &JDK_PRESETS[i];
         const char *text = plan->is_detailed && preset->detailed ? preset->detailed : preset->usual;
         struct setting setting = {FROM_PRESET, preset->event, "enabled", "true"};
-        if (text) {
+        enum source_id ours = jdk_event_replacement(preset->event);
+        if (text && (ours == SOURCE_ID_COUNT || !plan->sources[ours].is_on)) {
             visit(context, &setting);
             each_in_text(text, 0, setting, visit, context);
         }

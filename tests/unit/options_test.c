@@ -56,7 +56,8 @@ static void assert_sources(const char *text, const char *expected) {
 static void naming_a_source_replaces_the_default_set(void **state) {
     (void)state;
     assert_sources("file=a.jfr", "cpu wall alloc live lock io exceptions jvm http sql request ");
-    assert_sources("all", "cpu wall alloc live lock io exceptions nativemem jvm http sql request ");
+    assert_sources("all", "cpu wall alloc live lock io exceptions nativemem jvm http sql request "
+                          "jms jndi directory process ");
     assert_sources("event=default,nativemem=1k",
                    "cpu wall alloc live lock io exceptions nativemem jvm http sql request ");
     assert_sources("file=a.collapsed", "cpu ");

@@ -18,6 +18,8 @@
 /* Long enough to convert hours of samples, and within the 30 s that Kubernetes gives a pod. */
 #define EXIT_WAIT_NS (20 * NS_PER_S)
 #define EXIT_CHECK_NS (2 * NS_PER_MS)
+#define TICK_WAIT_NS (2 * NS_PER_S)
+#define TICK_CHECK_NS (200 * NS_PER_US)
 #define ACCEPT_RETRY_NS (100 * NS_PER_MS)
 
 enum { MAX_CLIENTS = 32, STACK_BYTES = 2 * MIB };
@@ -30,7 +32,7 @@ enum slot {
 
 /* What other threads write to the mailbox. The descriptor becomes the session thread's. */
 struct letter {
-    enum { LETTER_CLIENT, LETTER_LISTENER, LETTER_EXIT } kind;
+    enum { LETTER_CLIENT, LETTER_LISTENER, LETTER_WAKE } kind;
     int fd;
 };
 
@@ -39,6 +41,7 @@ static struct {
     int mailbox[2];
     atomic_bool exiting;
     atomic_bool finished;
+    _Atomic uint64_t ticks_asked, ticks_served;
     char socket_path[64];
     _Atomic ino_t socket_inode;
 } server;
@@ -129,7 +132,9 @@ static void *run(void *unused) {
             serve_ready(slots);
         else if (ready < 0 && errno != EINTR)
             clock_sleep_ns(ACCEPT_RETRY_NS);
-        session_tick();
+        uint64_t asked = server.ticks_asked;
+        session_tick(asked != server.ticks_served);
+        server.ticks_served = asked;
     }
     session_finish();
     for (size_t i = SLOT_LISTENER; i < SLOT_COUNT; i++)
@@ -209,6 +214,14 @@ int server_connect(struct error *err) {
     return ends[0];
 }
 
+void server_await_tick(void) {
+    uint64_t asked = ++server.ticks_asked;
+    int64_t deadline_ns = clock_now_ns() + TICK_WAIT_NS;
+    bool told = post((struct letter){LETTER_WAKE, -1});
+    while (told && server.ticks_served < asked && !server.exiting && clock_now_ns() < deadline_ns)
+        clock_sleep_ns(TICK_CHECK_NS);
+}
+
 /* Also run by exit(), which native code may call without telling the JVM. */
 __attribute__((destructor)) static void remove_socket(void) {
     if (is_socket_in_place())
@@ -219,7 +232,7 @@ void server_shut_down(void) {
     if (!is_ours() || atomic_exchange(&server.exiting, true))
         return;
     int64_t deadline_ns = clock_now_ns() + EXIT_WAIT_NS;
-    bool told = post((struct letter){LETTER_EXIT, -1});
+    bool told = post((struct letter){LETTER_WAKE, -1});
     while (told && !server.finished && clock_now_ns() < deadline_ns)
         clock_sleep_ns(EXIT_CHECK_NS);
     remove_socket();

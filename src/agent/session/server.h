@@ -17,6 +17,10 @@ MUST_CHECK int server_listen(void);
 /* A new channel to the session, for a client inside the JVM. -1 on failure. */
 MUST_CHECK int server_connect(struct error *err);
 
+/* Has the session tick now, and waits for that, but never for long. It is for a thread whose next
+ * step needs probes that a source will add when it is next asked. */
+void server_await_tick(void);
+
 /* Finishes the recording and removes the socket. The wait for that is bounded. */
 void server_shut_down(void);
 

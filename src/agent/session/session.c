@@ -284,9 +284,9 @@ int64_t session_due_ns(void) {
     return job.tick_ns < job.deadline_ns ? job.tick_ns : job.deadline_ns;
 }
 
-void session_tick(void) {
+void session_tick(bool is_urgent) {
     int64_t now_ns = clock_now_ns();
-    if (now_ns < session_due_ns())
+    if (job.state != STATE_RECORDING || (!is_urgent && now_ns < session_due_ns()))
         return;
     job.tick_ns = now_ns + RECORDING_TICK_NS;
     if (now_ns >= job.deadline_ns || !recording_tick(job.recording))

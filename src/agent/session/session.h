@@ -16,7 +16,8 @@ void session_forget(int client);
 /* When session_tick is next due, on clock_now_ns. INT64_MAX when there is no recording. */
 int64_t session_due_ns(void);
 
-void session_tick(void);
+/* Does nothing before it is due, unless it is urgent. */
+void session_tick(bool is_urgent);
 
 /* The JVM is exiting: finishes the recording and its output. */
 void session_finish(void);

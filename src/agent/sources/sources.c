@@ -17,6 +17,10 @@ extern const struct source SOURCE_JVM;
 extern const struct source SOURCE_TRACE;
 extern const struct source SOURCE_HTTP;
 extern const struct source SOURCE_SQL;
+extern const struct source SOURCE_JMS;
+extern const struct source SOURCE_JNDI;
+extern const struct source SOURCE_DIRECTORY;
+extern const struct source SOURCE_PROCESS;
 extern const struct source SOURCE_REQUEST;
 
 /* `request` is last: its totals take in what the others write as they flush. */
@@ -37,6 +41,10 @@ const struct source *const SOURCES[] = {
     &SOURCE_TRACE,
     &SOURCE_HTTP,
     &SOURCE_SQL,
+    &SOURCE_JMS,
+    &SOURCE_JNDI,
+    &SOURCE_DIRECTORY,
+    &SOURCE_PROCESS,
     &SOURCE_REQUEST,
 };
 
