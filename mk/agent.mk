@@ -14,4 +14,4 @@ $(BUILD)/pic/%.o: %.c
 $(BUILD)/lib/libijen.so: $(AGENT_OBJECTS) src/agent/agent.ld
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--gc-sections,-z,defs,-z,now,-z,nodelete \
-		-Wl,-T,src/agent/agent.ld $(AGENT_OBJECTS) -pthread -ldl -lrt -o $@
+		-Wl,-soname,libijen.so -Wl,-T,src/agent/agent.ld $(AGENT_OBJECTS) -pthread -ldl -lrt -o $@

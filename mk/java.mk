@@ -1,17 +1,12 @@
-# The Java classes that the agent embeds. ijen.jar holds the same ones.
-JAVA_SOURCES := $(sort $(shell find java -name '*.java'))
+# The Java classes that the agent embeds.
+JAVA_SOURCES := $(sort $(shell find java -mindepth 3 -name '*.java'))
 JAVA_CLASSES := $(BUILD)/classes/.built
-PRODUCTS += $(BUILD)/lib/ijen.jar
 
 $(JAVA_CLASSES): $(JAVA_SOURCES)
 	@rm -rf $(@D) && mkdir -p $(@D)
 	$(JDK_HOME)/bin/javac -source 8 -target 8 -Xlint:-options -d $(@D) $^
 	@cat $$(find $(@D)/ijen/hooks -name '*.class' ! -name 'package-info*' | sort) >$(@D)/hooks.bin
 	@touch $@
-
-$(BUILD)/lib/ijen.jar: $(JAVA_CLASSES)
-	@mkdir -p $(@D)
-	$(JDK_HOME)/bin/jar cf $@ -C $(<D) ijen
 
 # These include class files with .incbin.
 EMBEDDERS := $(foreach build,pic asan,$(addprefix $(BUILD)/$(build)/src/agent/, \

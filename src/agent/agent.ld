@@ -34,5 +34,5 @@ SECTIONS {
 
 /* The linker would export the bounds of peek_table too. */
 VERSION {
-    { global: Agent_*; local: *; };
+    { global: Agent_*; Java_ijen_*; ijen_*; local: *; };
 }

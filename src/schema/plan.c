@@ -195,7 +195,7 @@ static bool finish_requests(struct plan *plan, struct error *err) {
     requests->is_named = false;
     for (size_t i = 0; i < COUNT_OF(BEGINNERS); i++) {
         const struct source_plan *beginner = &plan->sources[BEGINNERS[i]];
-        requests->is_on |= beginner->is_on && !plan->gentle;
+        requests->is_on |= beginner->is_on && (!plan->gentle || BEGINNERS[i] == SOURCE_ID_API);
         requests->is_named |= beginner->is_on && beginner->is_named;
     }
     return plan->spans.count == 0 || !plan->gentle ||

@@ -188,6 +188,13 @@ void recorder_set_other_use(struct recorder *recorder, size_t memory_bytes, int6
     recorder->other_cpu_ns = cpu_ns;
 }
 
+void recorder_add_source(struct recorder *recorder, struct source_plan *source) {
+    pthread_mutex_lock(&recorder->lock);
+    source->is_on = true;
+    sink_declare_sources(recorder->sink);
+    pthread_mutex_unlock(&recorder->lock);
+}
+
 static bool seal(struct recorder *recorder, enum flush_kind kind, uint64_t *size,
                  struct error *err) {
     pthread_mutex_lock(&recorder->lock);

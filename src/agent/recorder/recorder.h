@@ -42,6 +42,9 @@ struct recorder_progress recorder_progress(const struct recorder *recorder);
 /* What the rest of the agent has used, to be reported with the recorder's own. */
 void recorder_set_other_use(struct recorder *recorder, size_t memory_bytes, int64_t cpu_ns);
 
+/* Switches a source on in the plan, which the recorder reads, so that its events are written. */
+void recorder_add_source(struct recorder *recorder, struct source_plan *source);
+
 /* Writes all there is and ends the chunk. *size is then a length of file that never changes. */
 MUST_CHECK bool recorder_seal(struct recorder *recorder, uint64_t *size, struct error *err);
 

@@ -17,7 +17,8 @@ enum {
     MAX_CHUNK_STACKS = 90000,
     /* A row of types for each source, after one for those of no source. So a type has the same id
      * in every recording, and files of one JVM can be joined with `cat`. */
-    TYPE_SLOTS = (SOURCE_ID_COUNT + 1) * CATALOG_MAX_EVENTS,
+    FIRST_CUSTOM_SLOT = (SOURCE_ID_COUNT + 1) * CATALOG_MAX_EVENTS,
+    TYPE_SLOTS = FIRST_CUSTOM_SLOT + SINK_CUSTOM_TYPES,
     /* CPU samples are what most users came for, and matter more than the file's size. */
     MAX_CPU_FACTOR = 5,
     MAX_FACTOR = 1 << 16,
@@ -51,6 +52,23 @@ struct sink {
 /* Ids go on from one recording to the next, for `cat` too. */
 static uint32_t last_ids[POOL_KIND_COUNT];
 
+static void declare(struct sink *sink, size_t slot, const struct event_type *type) {
+    sink->writer.has_new_types |= sink->types[slot] != type;
+    sink->types[slot] = type;
+}
+
+void sink_declare_sources(struct sink *sink) {
+    const struct plan *plan = sink->options.plan;
+    for (size_t id = 0; id < SOURCE_ID_COUNT; id++) {
+        for (size_t i = 0; plan->sources[id].is_on && i < CATALOG[id]->events.count; i++)
+            declare(sink, (id + 1) * CATALOG_MAX_EVENTS + i, CATALOG[id]->events.items[i]);
+    }
+}
+
+void sink_declare_custom(struct sink *sink, size_t number, const struct event_type *type) {
+    declare(sink, FIRST_CUSTOM_SLOT + number, type);
+}
+
 struct sink *sink_create(const struct sink_options *options, struct error *err) {
     struct sink *sink = calloc(1, sizeof *sink);
     if (!sink || ftruncate(options->fd, 0) != 0) {
@@ -65,9 +83,8 @@ struct sink *sink_create(const struct sink_options *options, struct error *err) 
     sink->time_ns = clock_now_ns();
     sink->types[0] = options->chunk_opener.type;
     memcpy(sink->types + 1, QUALITY_TYPES, sizeof QUALITY_TYPES);
+    sink_declare_sources(sink);
     for (enum source_id id = 0; id < SOURCE_ID_COUNT; id++) {
-        for (size_t i = 0; options->plan->sources[id].is_on && i < CATALOG[id]->events.count; i++)
-            sink->types[(size_t)(id + 1) * CATALOG_MAX_EVENTS + i] = CATALOG[id]->events.items[i];
         budget_init(&sink->budgets[id], plan_bytes_per_second(options->plan, id),
                     id == SOURCE_ID_CPU ? MAX_CPU_FACTOR : MAX_FACTOR, sink->time_ns + id);
     }
@@ -195,8 +212,10 @@ static uint64_t write_now(struct sink *sink, const struct emission *event,
     size_t slot = jfr_writer_index(&sink->writer, event->type);
     if (slot < CATALOG_MAX_EVENTS || slot == TYPE_SLOTS)
         return 0;
-    enum source_id id = (enum source_id)(slot / CATALOG_MAX_EVENTS - 1);
-    uint32_t bit = 1U << slot % CATALOG_MAX_EVENTS;
+    bool is_custom = slot >= FIRST_CUSTOM_SLOT;
+    enum source_id id = is_custom ? SOURCE_ID_API : (enum source_id)(slot / CATALOG_MAX_EVENTS - 1);
+    /* Only a setting for a whole source has the last bit. */
+    uint32_t bit = 1U << (is_custom ? 31 : slot % CATALOG_MAX_EVENTS);
     if (sink->options.plan->sources[id].muted & bit)
         return 0;
     if (sink->options.plan->sources[id].stackless & bit ||
@@ -255,7 +274,7 @@ struct kept_stack *sink_keep_stack(struct sink *sink, const struct sample *sampl
 /* Then sums by endpoint tell more than a sample of sums by request would. */
 static bool is_thinning(const struct sink *sink, const struct event_type *type) {
     size_t slot = jfr_writer_index(&sink->writer, type);
-    return slot >= CATALOG_MAX_EVENTS && slot < TYPE_SLOTS &&
+    return slot >= CATALOG_MAX_EVENTS && slot < FIRST_CUSTOM_SLOT &&
            sink->budgets[slot / CATALOG_MAX_EVENTS - 1].price > 0;
 }
 

@@ -8,6 +8,8 @@
 #include "agent/recorder/quality.h"
 #include "schema/plan.h"
 
+enum { SINK_CUSTOM_TYPES = 256 };
+
 struct sink;
 
 /* The sample's stack, until kept_stack_release or the end of the recording. NULL when there is no
@@ -20,6 +22,10 @@ void sink_write(struct sink *sink, const struct emission *event, struct kept_sta
 /* For a stack that the source makes itself, in sites of its own. The event does not merge. */
 void sink_write_with_stack(struct sink *sink, const struct emission *event,
                            const struct stack_view *stack);
+
+/* Adds a type of the application's to those of the source `api`. It keeps its number, which is
+ * below SINK_CUSTOM_TYPES, in every recording. */
+void sink_declare_custom(struct sink *sink, size_t number, const struct event_type *type);
 
 /* Whether --filter lets the thread's events through. */
 bool sink_wants_thread(struct sink *sink, struct thread_record *thread);
@@ -61,6 +67,9 @@ struct sink_totals {
 /* Empties the file. */
 MUST_CHECK struct sink *sink_create(const struct sink_options *options, struct error *err);
 void sink_destroy(struct sink *sink);
+
+/* Adds the types of the sources that have been switched on in the plan since. */
+void sink_declare_sources(struct sink *sink);
 
 void sink_write_sample(struct sink *sink, const struct sample *sample);
 

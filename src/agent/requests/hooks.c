@@ -114,6 +114,8 @@ bool request_hooks_prepare(struct error *err) {
 
 void request_hooks_tell_begun(bool has_begun) {
     JNIEnv *jni = vm_jni();
+    if (!hooks_class)
+        return;
     jfieldID field = (*jni)->GetStaticFieldID(jni, hooks_class, "hasBegun", "Z");
     (*jni)->SetStaticBooleanField(jni, hooks_class, field, has_begun);
 }

@@ -14,6 +14,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -142,6 +143,14 @@ static int open_installed_program(struct error *err) {
     char path[PATH_MAX + 16];
     const char *library = library_path();
     int folder_size = (int)(file_base_name(library) - library);
+    struct stat folder;
+    snprintf(path, sizeof path, "%.*s.", folder_size, library);
+    /* Anyone may put a program beside a copy in /tmp. */
+    if (text_starts_with(file_base_name(library), "libijen-") &&
+        (stat(path, &folder) != 0 || folder.st_mode & S_IWOTH)) {
+        error_set(err, ERR_SYSTEM, "there is no ijen beside this temporary copy of the agent");
+        return -1;
+    }
     snprintf(path, sizeof path, "%.*s../bin/ijen", folder_size, library);
     int fd = open(path, O_PATH | O_CLOEXEC);
     if (fd < 0) {
@@ -151,6 +160,17 @@ static int open_installed_program(struct error *err) {
     if (fd < 0)
         error_set(err, ERR_SYSTEM, "there is no ijen in ../bin or beside %s", library);
     return fd;
+}
+
+bool converter_check(const struct options *options, struct error *err) {
+    if (!options->file[0] || !options->format || options->format->is_recording)
+        return true;
+    int fd = open_installed_program(err);
+    if (fd < 0)
+        return error_append(err, " to make %s; write a .jfr file, and give that to `ijen convert`",
+                            options->file);
+    file_close(&fd);
+    return true;
 }
 
 /* A file that is still being written is copied first, so that the child sees it stand still. */

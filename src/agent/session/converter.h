@@ -17,6 +17,9 @@ struct converter_job {
 /* Any thread. Returns when the output is written. The descriptors stay the caller's. */
 MUST_CHECK bool converter_run(const struct converter_job *job, struct error *err);
 
+/* Fails when the options name an output that needs an installed `ijen`, and there is none. */
+MUST_CHECK bool converter_check(const struct options *options, struct error *err);
+
 /* For options.read_settings: has the installed `ijen` read a .jfc file. */
 MUST_CHECK bool converter_read_settings(const char *path, struct buffer *text, struct error *err);
 

@@ -1,4 +1,7 @@
-/* The three functions by which the JVM calls the agent. */
+/* The functions by which the JVM calls the agent. */
+#include "agent/session/entry.h"
+
+#include "agent/api/bridges.h"
 #include "agent/session/console.h"
 #include "agent/session/converter.h"
 #include "agent/session/library.h"
@@ -8,6 +11,7 @@
 #include "os/destination.h"
 #include "schema/control.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -113,12 +117,19 @@ static bool is_vm_live(JavaVM *java_vm) {
     return phase == JVMTI_PHASE_LIVE;
 }
 
-static jint attach(JavaVM *java_vm, const struct options *options, struct error *err) {
-    if (!is_vm_live(java_vm))
+static jint join_vm(JavaVM *java_vm, struct error *err) {
+    if (!is_vm_live(java_vm)) {
+        error_set(err, ERR_STATE, "the JVM is still starting, or is exiting");
         return LOAD_TOO_EARLY;
+    }
     agent.has_vm = agent.has_vm || vm_init(java_vm, false, &LIFECYCLE, err);
-    if (!agent.has_vm || !server_start(err))
-        return LOAD_FAILED;
+    return agent.has_vm && server_start(err) ? LOAD_OK : LOAD_FAILED;
+}
+
+static jint attach(JavaVM *java_vm, const struct options *options, struct error *err) {
+    jint result = join_vm(java_vm, err);
+    if (result != LOAD_OK)
+        return result;
     int cause = listen_if_allowed();
     if (cause != 0 && options->action == ACTION_NONE)
         return LOAD_ERRNO_BASE + cause;
@@ -138,6 +149,55 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *java_vm, char *text, void *reserve
         console_say("%s", err.message);
     free(options);
     return result;
+}
+
+/* A program that embeds a JVM may have kept libjvm's symbols to itself. */
+static JavaVM *find_vm(void) {
+    void *library = dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD);
+    jint(JNICALL * list)(JavaVM **, jsize, jsize *) =
+        dlsym(library ? library : RTLD_DEFAULT, "JNI_GetCreatedJavaVMs");
+    JavaVM *java_vm = NULL;
+    jsize count = 0;
+    return list && list(&java_vm, 1, &count) == JNI_OK && count > 0 ? java_vm : NULL;
+}
+
+static bool join_for_application(JavaVM *java_vm, struct error *err) {
+    if (!java_vm)
+        return error_set(err, ERR_STATE, "this process has no running JVM");
+    JNIEnv *jni;
+    bool is_visitor = (*java_vm)->GetEnv(java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK &&
+                      (*java_vm)->AttachCurrentThreadAsDaemon(java_vm, (void **)&jni, NULL) == 0;
+    pthread_mutex_lock(&agent.lock);
+    bool has_joined = join_vm(java_vm, err) == LOAD_OK;
+    if (has_joined)
+        listen_if_allowed();
+    pthread_mutex_unlock(&agent.lock);
+    if (is_visitor)
+        (*java_vm)->DetachCurrentThread(java_vm);
+    return has_joined;
+}
+
+bool entry_run(const char *text, struct error *err) {
+    struct options *options = parse(text, err);
+    bool is_done = options && converter_check(options, err) &&
+                   join_for_application(find_vm(), err) && request_run(options, err);
+    free(options);
+    return is_done;
+}
+
+JNIEXPORT void JNICALL Java_ijen_AgentLibrary_join(JNIEnv *jni, jclass class);
+
+/* ijen.jar loads its copy of the agent only to have the first copy find the jar. This is not
+ * JNI_OnLoad, which the JVM would also call for any library that links with this one. */
+JNIEXPORT void JNICALL Java_ijen_AgentLibrary_join(JNIEnv *jni, jclass class) {
+    void(JNICALL * earlier)(JNIEnv *, jclass) = library_find_in_earlier_copy(__func__);
+    struct error err;
+    if (earlier)
+        earlier(jni, class);
+    else if (join_for_application(find_vm(), &err))
+        bridges_find(false);
+    else
+        console_say("%s", err.message);
 }
 
 JNIEXPORT void JNICALL Agent_OnUnload(JavaVM *java_vm) {

@@ -1,7 +1,6 @@
 #include "agent/session/library.h"
 
 #include "base/base.h"
-#include "os/file.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -29,26 +28,35 @@ const char *library_path(void) {
 }
 
 struct search {
-    const char *own_name;
-    char earlier_name[PATH_MAX];
+    size_t skip;
+    char name[PATH_MAX];
 };
 
 /* Libraries are visited in the order they were loaded. */
-static int visit_library(struct dl_phdr_info *library, size_t size, void *context) {
+static int take_name(struct dl_phdr_info *library, size_t size, void *context) {
     (void)size;
     struct search *search = context;
-    if (strcmp(library->dlpi_name, search->own_name) == 0)
-        return 1;
-    if (!text_starts_with(file_base_name(library->dlpi_name), "libijen"))
-        return 0;
-    snprintf(search->earlier_name, sizeof search->earlier_name, "%s", library->dlpi_name);
-    return 1;
+    snprintf(search->name, sizeof search->name, "%s", library->dlpi_name);
+    return search->skip-- == 0;
+}
+
+/* A copy is known by what it exports, since its file may have any name. dlsym also looks in what a
+ * library depends on. */
+static bool is_copy(void *library, const char *name) {
+    Dl_info owner;
+    void *mark = dlsym(library, "ijen_is_recording");
+    return mark && dladdr(mark, &owner) && strcmp(owner.dli_fname, name) == 0;
 }
 
 void *library_find_in_earlier_copy(const char *function) {
-    struct search search = {.own_name = loaded_name()};
-    dl_iterate_phdr(visit_library, &search);
-    void *copy =
-        search.earlier_name[0] ? dlopen(search.earlier_name, RTLD_NOW | RTLD_NOLOAD) : NULL;
-    return copy ? dlsym(copy, function) : NULL;
+    for (size_t index = 1;; index++) {
+        struct search search = {index};
+        if (!dl_iterate_phdr(take_name, &search) || strcmp(search.name, loaded_name()) == 0)
+            return NULL;
+        void *library = dlopen(search.name, RTLD_LAZY | RTLD_NOLOAD);
+        if (library && is_copy(library, search.name))
+            return dlsym(library, function);
+        if (library)
+            dlclose(library);
+    }
 }

@@ -1,5 +1,7 @@
 #include "agent/session/recording.h"
 
+#include "agent/api/api.h"
+#include "agent/api/bridges.h"
 #include "agent/probes/probes.h"
 #include "agent/recorder/emit.h"
 #include "agent/recorder/gate.h"
@@ -100,7 +102,8 @@ static bool do_without(struct recording *recording, const struct source *source,
     const struct source_plan *sources = recording->plan.sources;
     size_t others = 0;
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
-        others += id != source->id && id != SOURCE_ID_REQUEST && sources[id].is_on;
+        others += id != source->id && id != SOURCE_ID_REQUEST &&
+                  (id == SOURCE_ID_API ? sources[id].is_named : sources[id].is_on);
     if (others == 0 || (source->id == SOURCE_ID_CPU && sources[source->id].is_named))
         return false;
     const char *name = CATALOG[source->id]->name;
@@ -202,6 +205,13 @@ static void apply_probes(struct recording *recording) {
     }
 }
 
+static void tell_probes_are_in(const struct recording *recording, size_t first) {
+    for (size_t i = first; i < recording->started_count; i++) {
+        if (recording->started[i]->after_probes)
+            recording->started[i]->after_probes();
+    }
+}
+
 static bool start_sources(struct recording *recording, struct error *err) {
     for (size_t i = 0; i < recording->chosen_count; i++) {
         const struct source *source = recording->chosen[i];
@@ -229,10 +239,7 @@ static bool start_sources(struct recording *recording, struct error *err) {
             return false;
     }
     apply_probes(recording);
-    for (size_t i = 0; i < recording->started_count; i++) {
-        if (recording->started[i]->after_probes)
-            recording->started[i]->after_probes();
-    }
+    tell_probes_are_in(recording, 0);
     return true;
 }
 
@@ -264,6 +271,10 @@ static bool wants_walker(const struct plan *plan) {
 static bool begin(struct recording *recording, int fd, struct error *err) {
     const struct plan *plan = &recording->plan;
     struct error why_not = {0};
+    bridges_find(true);
+    if (api_is_called_for(plan))
+        recording->plan.sources[SOURCE_ID_API].is_on =
+            recording->plan.sources[SOURCE_ID_REQUEST].is_on = true;
     struct walk_world *world = wants_walker(plan) ? world_open(&why_not) : NULL;
     recording->run = (struct source_run){plan, &recording->quality, world, .warn = pass_on_warning,
                                          .notify = pass_on_notice};
@@ -301,8 +312,10 @@ struct recording *recording_start(const struct plan *plan, int fd,
     struct error why_not = {0};
     bool begun = begin(recording, fd, &why_not);
     recording->listener = (struct recording_listener){0};
-    if (begun)
+    if (begun) {
+        api_open();
         return recording;
+    }
     *err = why_not;
     struct recording_status unused;
     bool stopped = recording_stop(recording, &unused, &why_not);
@@ -324,13 +337,37 @@ static void account(struct recording *recording) {
                                recording->sources_cost_at_start_ns);
 }
 
+/* The application has only now begun to use the API. These two sources need not be told of threads,
+ * and can start while the gate is open. */
+static void admit_api(struct recording *recording) {
+    for (size_t i = 0; i < SOURCE_COUNT; i++) {
+        const struct source *source = SOURCES[i];
+        struct source_plan *planned = &recording->plan.sources[source->id];
+        if ((source->id != SOURCE_ID_API && source->id != SOURCE_ID_REQUEST) || planned->is_on)
+            continue;
+        recorder_add_source(recording->recorder, planned);
+        struct error err = {ERR_UNSUPPORTED, "this recording does not follow threads; add -e api"};
+        bool has_started = recording->has_threads && source->start(&recording->run, &err);
+        if (has_started) {
+            recording->started[recording->started_count] = source;
+            recording->started_count++;
+        }
+        if (!has_started || (source->begin && !source->begin(&recording->run, &err)))
+            warn(recording, "%s is not recorded: %s", CATALOG[source->id]->name, err.message);
+    }
+}
+
 bool recording_tick(struct recording *recording) {
     struct recorder_progress progress = recorder_progress(recording->recorder);
     hooks_tick();
     if (recording->has_threads)
         threads_tick(progress.flushes);
+    size_t first_new = recording->started_count;
+    if (api_is_called_for(&recording->plan))
+        admit_api(recording);
     account(recording);
     apply_probes(recording);
+    tell_probes_are_in(recording, first_new);
     return !progress.failed;
 }
 
@@ -353,6 +390,7 @@ bool recording_seal(struct recording *recording, uint64_t *size, struct error *e
 }
 
 bool recording_stop(struct recording *recording, struct recording_status *last, struct error *err) {
+    api_close();
     probes_remove((struct probes_listener){recording, on_probe_warning});
     for (size_t i = 0; i < recording->started_count; i++) {
         if (recording->started[i]->stop)

@@ -12,6 +12,7 @@ enum { HEADER_BYTES = 68, COMPRESSED_INTEGERS = 1 };
 static void put_metadata(struct jfr_writer *writer) {
     writer->metadata = writer->file_size - writer->chunk_start + writer->out.size;
     writer->guests_declared = writer->guests.count;
+    writer->has_new_types = false;
     jfr_put_metadata(&writer->out, writer->types, writer->type_count, &writer->guests);
 }
 
@@ -115,7 +116,7 @@ bool jfr_writer_flush(struct jfr_writer *writer, struct error *err) {
     struct buffer *out = &writer->out;
     int64_t ticks = clock_now_ns();
     uint64_t written = writer->file_size - writer->chunk_start;
-    if (writer->guests_declared != writer->guests.count)
+    if (writer->has_new_types || writer->guests_declared != writer->guests.count)
         put_metadata(writer);
     uint64_t here = written + out->size;
     if (jfr_pools_put_checkpoint(&writer->pools, out, ticks,

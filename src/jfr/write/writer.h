@@ -14,6 +14,7 @@ struct jfr_writer {
     int fd;
     const struct event_type *const *types; /* Some may be NULL. */
     size_t type_count;
+    bool has_new_types; /* The caller sets this when it adds one later. */
 
     struct jfr_pools pools;
     struct jfr_guest_types guests;

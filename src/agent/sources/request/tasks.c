@@ -158,6 +158,8 @@ static struct loaded look_at_classes(void) {
     jclass *classes = NULL;
     struct loaded has = {0};
     (*jvmti)->GetLoadedClasses(jvmti, &count, &classes);
+    (*jni)->EnsureLocalCapacity(jni, count + 16);
+    (*jni)->ExceptionClear(jni);
     for (jint i = 0; i < count; i++) {
         char *name = has.tomcat && has.server ? NULL : class_name_of(jvmti, classes[i]);
         has.workers |= starts_with_any(name, WORKERS);
@@ -178,13 +180,17 @@ static bool add(struct error *err) {
     return tasks.class != NULL;
 }
 
+static bool expects_requests(const struct plan *plan) {
+    return plan->spans.count > 0 || plan->sources[SOURCE_ID_API].is_on;
+}
+
 bool tasks_begin(const struct source_run *run, struct error *err) {
     tasks.run = run;
     tasks.class = NULL;
     tasks.has_failed = false;
     struct loaded has = look_at_classes();
     tasks.spares_tomcat = has.tomcat;
-    return (run->plan->spans.count == 0 && has.workers && !has.server) || add(err);
+    return (!expects_requests(run->plan) && has.workers && !has.server) || add(err);
 }
 
 static jfieldID field_of(JNIEnv *jni, const char *name, const char *type) {
@@ -211,7 +217,8 @@ static void on_warning(void *context, const char *text) {
 void tasks_tick(void) {
     JNIEnv *jni = vm_jni();
     struct error err;
-    if (!tasks.run || !slots_are_used || tasks.has_failed || !vm_is_alive())
+    if (!tasks.run || !(slots_are_used || expects_requests(tasks.run->plan)) || tasks.has_failed ||
+        !vm_is_alive())
         return;
     if (add_what_is_due(jni, &err))
         probes_apply((struct probes_listener){tasks.run->quality, on_warning});

@@ -1,0 +1,35 @@
+# ijen.jar, with the agent inside it, and the header of the C API.
+API_SOURCES := $(wildcard java/ijen/*.java)
+API_CONTENTS := $(BUILD)/jar
+# As Java's os.arch has it.
+API_PLATFORM := linux-$(patsubst x86_64,amd64,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
+PRODUCTS += $(BUILD)/lib/ijen.jar $(BUILD)/include/ijen.h
+OBJCOPY ?= objcopy
+
+$(BUILD)/lib/ijen.jar: $(API_SOURCES) $(BUILD)/lib/libijen.so
+	@rm -rf $(API_CONTENTS) && mkdir -p $(API_CONTENTS)/ijen/$(API_PLATFORM)
+	$(JDK_HOME)/bin/javac -g -source 8 -target 8 -Xlint:all,-options -d $(API_CONTENTS) $(API_SOURCES)
+	$(OBJCOPY) --strip-debug $(BUILD)/lib/libijen.so $(API_CONTENTS)/ijen/$(API_PLATFORM)/libijen.so
+	@echo 'Automatic-Module-Name: ijen' >$(API_CONTENTS).mf
+	$(JDK_HOME)/bin/jar cfm $@ $(API_CONTENTS).mf -C $(API_CONTENTS) ijen
+
+$(BUILD)/include/ijen.h: src/agent/api/ijen.h
+	@mkdir -p $(@D)
+	cp $< $@
+
+# The programs of tests/workloads/api, which call them.
+API_WORKLOADS := $(BUILD)/workloads/api
+
+$(API_WORKLOADS).stamp: $(wildcard tests/workloads/api/*.java) $(API_SOURCES)
+	@rm -rf $(API_WORKLOADS) && mkdir -p $(API_WORKLOADS)
+	$(JDK_HOME)/bin/javac $(JAVAC_FLAGS) -Xlint:-try --release 8 -sourcepath java -implicit:none \
+		-d $(API_WORKLOADS) $(filter tests/%,$^)
+	@touch $@
+
+$(BUILD)/workloads/lib/libcheckout.so: tests/workloads/api/checkout.c src/agent/api/ijen.h | $(BUILD)/lib/libijen.so
+	@mkdir -p $(@D)
+	$(COMPILE) $(JNI_INCLUDES) -Wno-missing-prototypes -Wno-unused-parameter -fPIC -shared $< \
+		-L$(BUILD)/lib -lijen -Wl,-rpath,'$$ORIGIN/../../lib' -pthread -o $@
+
+java-programs: $(API_WORKLOADS).stamp
+workloads: $(BUILD)/workloads/lib/libcheckout.so
