@@ -64,6 +64,9 @@ SEEDS = {
               {"f": [4, 2, 64], "f g": [6, 0, 0]})],
     "archive": archives,
     "classfile": class_files,
+    "sql": lambda: [b"select \"a\".`b`, -1.5e3, $t$x$t$, q'[y]', E'\\'' /* /* */ */ -- z\n from t "
+                    b"where a in ((1, 'x'), (?2, $3)) and b = array[true] # \xd8\xdc",
+                    b"insert into t values (1), (2), " + b"\xe9\xd8\xdc" * 60 + b" n\xe9" * 1200],
 }
 
 

@@ -159,3 +159,17 @@ def test_virtual_threads(ijen, jdk, postgres, tmp_path):
     assert_exact(ijen, file, truth)
     sites = [row["site"] for row in ijen.view("sql", file, "--endpoint", "plain")]
     assert len(set(sites)) == len(sites) == 3
+
+
+def test_hibernate(ijen, any_jdk, postgres, tmp_path):
+    file = tmp_path / "run.jfr"
+    with start_store(any_jdk, tmp_path) as store:
+        tell(store, f"open {HIKARI} {postgres.new_url()}")
+        unprofiled = tell(store, "Mapped run")
+        truth = record(ijen, store, file, "Mapped run")
+    assert truth.digest == unprofiled.digest
+    assert_exact(ijen, file, truth)
+    assert sorted((job_of(row), row["per_request"], "Mapped.countNotes" in row["site"]
+                   or row["site"].startswith("Mapped.lambda$countNotes"))
+                  for row in ijen.view("sql", file)) == [
+        ("joined", 1, True), ("lazily", 1, True), ("lazily", 60, True)]

@@ -1,7 +1,7 @@
 package ijen.hooks;
 
 /** Where drivers keep the text of a statement, for one that was prepared before the recording. */
-final class Drivers extends ClassValue<Member[]> {
+final class Drivers extends ClassValue<Member[][]> {
     /** A class or a superclass, and the fields that lead from it to a String. */
     private static final String[][] PATHS = {
         {"org.h2.jdbc.JdbcPreparedStatement", "command", "sql"},
@@ -13,38 +13,42 @@ final class Drivers extends ClassValue<Member[]> {
         {"com.microsoft.sqlserver.jdbc.SQLServerPreparedStatement", "userSQL"},
     };
     private static final Member[] USUAL = {new Member("sql")};
-    private static final Drivers ALL = new Drivers();
+    static final Drivers ALL = new Drivers();
 
     private Drivers() {}
 
     /** Null when it cannot be found. */
-    static String textOf(Object statement) {
-        Member[] path = ALL.get(statement.getClass());
-        String text = follow(statement, path);
-        return text != null || path == USUAL ? text : follow(statement, USUAL);
+    String textOf(Object statement) throws Throwable {
+        Member[][] paths = get(statement.getClass());
+        for (int i = 0; i < paths.length; i++) {
+            try {
+                Object found = follow(statement, paths[i]);
+                if (found instanceof String)
+                    return (String) found;
+            } catch (IncompatibleClassChangeError noSuchField) {
+                paths[i] = null;
+            }
+        }
+        return null;
     }
 
-    private static String follow(Object value, Member[] path) {
-        try {
-            for (int i = 0; i < path.length && !(value instanceof String); i++)
-                value = path[i].of(value);
-        } catch (Throwable noSuchField) {
-            return null;
-        }
-        return value instanceof String ? (String) value : null;
+    private static Object follow(Object value, Member[] path) throws Throwable {
+        for (int i = 0; path != null && i < path.length && !(value instanceof String); i++)
+            value = path[i].of(value);
+        return value;
     }
 
     @Override
-    protected Member[] computeValue(Class<?> type) {
+    protected Member[][] computeValue(Class<?> type) {
         for (; type != null; type = type.getSuperclass()) {
             for (String[] names : PATHS) {
                 if (!names[0].equals(type.getName()))
                     continue;
                 Member[] path = new Member[names.length - 1];
                 for (int i = 0; i < path.length; i++) path[i] = new Member(names[i + 1]);
-                return path;
+                return new Member[][] {path, USUAL};
             }
         }
-        return USUAL;
+        return new Member[][] {USUAL};
     }
 }

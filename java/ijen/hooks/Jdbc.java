@@ -11,6 +11,10 @@ import ijen.standin.Inline;
  * that call and no more.
  */
 public final class Jdbc {
+    static {
+        JdbcCaller.initialiseClasses();
+    }
+
     private Jdbc() {}
 
     @Inline

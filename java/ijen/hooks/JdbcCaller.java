@@ -26,6 +26,17 @@ final class JdbcCaller {
     /** The statement's text is unknown, and may be found in one that it wraps. */
     private boolean seeksText;
 
+    /**
+     * For the agent's thread. A class whose initialiser ran out of stack on one of the
+     * application's would be broken for good, and some of these are the JDK's.
+     */
+    static void initialiseClasses() {
+        Statements known = Statements.get();
+        known.findOrAdd(ALL);
+        known.remove(ALL);
+        Drivers.ALL.get(Object.class);
+    }
+
     @Inline
     private static JdbcCaller current() {
         JdbcCaller caller = ALL.get();
@@ -36,7 +47,7 @@ final class JdbcCaller {
 
     /** Null unless the exit hook is needed. */
     @NoInline
-    static JdbcCaller begin(int step, Object target) {
+    static JdbcCaller begin(int step, Object target) throws Throwable {
         JdbcCaller caller = current();
         if (caller.isConnecting)
             return null;
@@ -56,7 +67,7 @@ final class JdbcCaller {
         return caller;
     }
 
-    private void beginOutermost(int step, Object target) {
+    private void beginOutermost(int step, Object target) throws Throwable {
         switch (step) {
             case LOOK_UP:
                 open = Statements.get().findOrAdd(target);
@@ -85,8 +96,8 @@ final class JdbcCaller {
     }
 
     /** The innermost that has one is the driver's. */
-    private void seekText(Object statement) {
-        String text = Drivers.textOf(statement);
+    private void seekText(Object statement) throws Throwable {
+        String text = Drivers.ALL.textOf(statement);
         if (text != null)
             open.shape = Statements.get().shapeOf(text);
     }

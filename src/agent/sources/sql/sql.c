@@ -171,8 +171,6 @@ static size_t tick(void) {
 }
 
 static void stop(void) {
-    if (!vm_is_alive())
-        return;
     forget_statements();
     drivers_review();
 }

@@ -1,0 +1,81 @@
+"""The source `sql` at its limits, on a driver that does nothing."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from support.databases import start_store, tell
+from support.product import Ijen
+
+
+@pytest.fixture(scope="module")
+def storm(any_jdk, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("storm")
+    ijen = Ijen(folder)
+    file = folder / "run.jfr"
+    with start_store(any_jdk, folder, ["-Xmx128m", "-Xss400k"]) as store:
+        tell(store, "Extremes prepare")
+        ijen("start", "-e", "sql", "--span", "Extremes$Jobs.*", store.pid)
+        tell(store, "Extremes overflow", "Extremes leak", "Extremes storm")
+        ijen("stop", "-f", file, store.pid)
+    jobs = {}
+    for row in ijen.view("sql", file):
+        job = jobs.setdefault((row["endpoint"] or "").rpartition(".")[2], {})
+        job[row["statement"]] = job.get(row["statement"], 0) + row["calls"]
+    return SimpleNamespace(file=file, jobs=jobs, quality=ijen.quality(file))
+
+
+def test_megabyte_statements_keep_both_ends(ijen, storm):
+    listed, wide, updated = sorted(ijen.view("sql", storm.file, "--endpoint", "huge"),
+                                   key=lambda row: row["statement"])
+    assert (listed["statement"], listed["longest_list"]) == (
+        "SELECT a FROM t WHERE b IN (...) ORDER BY c", 400_000)
+    assert updated["statement"] == "UPDATE t SET a = ? WHERE b = ?"
+    assert wide["statement"].startswith("SELECT café, café")
+    assert wide["statement"].endswith("café, z FROM wide") and len(wide["statement"]) < 4096
+    assert b"hunter2" not in storm.file.read_bytes()
+
+
+def test_broken_text_and_unknown_text(storm):
+    assert storm.jobs["odd"] == {"SELECT \ufffdx, 😀, <b> FROM t WHERE a = ?": 1, "(text unknown)": 2}
+
+
+def test_a_million_different_statements_are_all_counted_in_bounded_room(storm):
+    assert sum(storm.jobs["numbered"].values()) == sum(storm.jobs["named"].values()) == 500_000
+    assert storm.jobs["numbered"]["SELECT a FROM t?"] > 490_000
+    assert storm.jobs["late"] == {"SELECT a FROM latecomer": 1}
+    assert storm.jobs["named"]["(other)"] > 490_000
+    assert "too many different statements" in storm.quality["sql"]
+    assert storm.quality["agent_memory_bytes"] < 16 << 20
+    assert storm.file.stat().st_size < 4 << 20
+
+
+def test_a_thread_is_still_followed_after_its_stack_overflowed(storm):
+    assert storm.jobs[""]["SELECT a FROM surface"] == storm.jobs[""]["SELECT a FROM leaked"] == 1
+
+
+def test_what_cannot_be_probed_is_said(ijen, any_jdk, tmp_path):
+    def warnings(file):
+        return " ".join(row["value"] for row in ijen.view("quality", tmp_path / file)
+                        if row["metric"] == "warning")
+
+    with start_store(any_jdk, tmp_path) as store:
+        tell(store, "Extremes prepare")
+        for file in ("first.jfr", "second.jfr"):
+            ijen("start", "-e", "sql", store.pid)
+            tell(store, "Extremes inherit")
+            ijen("stop", "-f", tmp_path / file, store.pid)
+    assert "Extremes$Source.getConnection" in warnings("first.jfr")
+    assert "Extremes$Base" in warnings("first.jfr")
+    assert "Extremes$Base" not in warnings("second.jfr")
+    assert [(row["pool"], row["calls"]) for row in ijen.view("connections", tmp_path / "second.jfr")] == [
+        ("Extremes$Source", 1)]
+
+
+def test_the_same_is_said_when_the_jvm_exits(ijen, any_jdk, tmp_path):
+    agent = ijen.agent_option("start,event=sql,file=run.jfr")
+    with start_store(any_jdk, tmp_path, [agent]) as store:
+        tell(store, "Extremes inherit")
+        store.send("quit")
+        assert store.wait() == 0, store.stderr
+    assert "Extremes$Base" in ijen("view", "quality", tmp_path / "run.jfr", "--format", "csv").stdout
