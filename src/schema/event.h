@@ -123,6 +123,8 @@ struct event_type {
      * a class with slashes, or a library's path; the name of a native function is empty. Except in
      * an EVENT_SAMPLE, the agent's own frames are dropped there too. */
     bool (*hides_frame)(struct bytes owner, struct bytes name);
+    /* After those, one more is dropped: the method that the probe is in. */
+    bool hides_probed_frame;
 };
 
 /* How much of a source's struct the fields cover. */

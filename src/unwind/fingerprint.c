@@ -20,9 +20,14 @@ static uint32_t frame_bytes_at(const struct hotspot_layout *vm, struct fingerpri
     return entry & SIZE_MASK;
 }
 
+/* The words' terms are summed, so that none has to wait for the one before it. */
+static uint64_t term_of(size_t index, uintptr_t word) {
+    return hash_mix(0, word ^ (uint64_t)index << 56);
+}
+
 static uint64_t retrace(const struct fingerprint_trail *trail, uint64_t print, uintptr_t sp) {
     for (size_t i = 0, count = trail->count; i < count; i++)
-        print = hash_mix(print, peek_word(sp + trail->words_from_sp[i] * sizeof sp));
+        print += term_of(i, peek_word(sp + trail->words_from_sp[i] * sizeof sp));
     return print;
 }
 
@@ -45,7 +50,7 @@ static uint64_t lay_trail(const struct hotspot_layout *vm, struct fingerprint_ca
         }
         if (!place_at)
             continue; /* The innermost address is part of `start`. */
-        print = hash_mix(print, peek_word(place_at));
+        print += term_of(count, peek_word(place_at));
         atomic_store_explicit(&trail->words_from_sp[count++],
                               (uint16_t)((place_at - top) / sizeof top), memory_order_relaxed);
     }

@@ -138,16 +138,19 @@ def test_the_flame_graph_has_each_endpoints_own_stack(ijen, run):
     for job in ("oneByOne", "allAtOnce"):
         stacks = ijen("convert", run.file, "--profile", "sql", "--endpoint", job, "-o", "collapsed")
         lines = stacks.stdout.splitlines()
-        assert lines and all(f"Jobs.{job};" in line and "ijen" not in line for line in lines)
+        assert lines and all(f"Jobs.{job};" in line and ";Store.select;SELECT" in line for line in lines)
 
 
 def test_totals_stay_exact_when_few_requests_are_kept(ijen, any_jdk, tmp_path):
     file = tmp_path / "run.jfr"
     with start_store(any_jdk, tmp_path) as store:
         tell(store, f"open {HIKARI} {H2}")
-        truth = record(ijen, store, file, "flood")
+        truth = record(ijen, store, file, "flood", options=("-e", "default"))
     assert_exact(ijen, file, truth)
-    assert len(ijen.view("requests", file)) < 45_000
+    kept = ijen.view("requests", file)
+    assert len(kept) < 45_000
+    of_kept = ijen.view("sql", file, "--slower-than", "1ns")
+    assert sum(row["calls"] for row in of_kept) == sum(row["sql_calls"] for row in kept)
 
 
 @pytest.mark.jdks(21, 25)

@@ -79,3 +79,16 @@ def test_the_same_is_said_when_the_jvm_exits(ijen, any_jdk, tmp_path):
         store.send("quit")
         assert store.wait() == 0, store.stderr
     assert "Extremes$Base" in ijen("view", "quality", tmp_path / "run.jfr", "--format", "csv").stdout
+
+
+def test_a_running_request_is_in_a_dump_and_a_filter_leaves_other_threads_out(ijen, any_jdk, tmp_path):
+    with start_store(any_jdk, tmp_path) as store:
+        tell(store, "Extremes prepare")
+        ijen("start", "-e", "sql", "--span", "Extremes$Jobs.*", "--filter", "lingerer", store.pid)
+        tell(store, "Extremes beginLingering")
+        ijen("dump", "-f", tmp_path / "dump.jfr", store.pid)
+        tell(store, "Extremes endLingering")
+        ijen("stop", "-f", tmp_path / "run.jfr", store.pid)
+    for file, calls in (("dump.jfr", 3), ("run.jfr", 7)):
+        assert [(row["endpoint"], row["site"], row["calls"]) for row in ijen.view("sql", tmp_path / file)] == [
+            ("Extremes$Jobs.linger", "Extremes.run", calls)]

@@ -9,6 +9,7 @@ final class Drivers extends ClassValue<Member[][]> {
         {"org.apache.derby.impl.jdbc.EmbedPreparedStatement", "SQLText"},
         {"org.apache.derby.client.am.ClientPreparedStatement", "sql_"},
         {"org.mariadb.jdbc.ClientSidePreparedStatement", "sqlQuery"},
+        {"com.mysql.jdbc.PreparedStatement", "originalSql"},
         {"com.mysql.cj.jdbc.ClientPreparedStatement", "query", "originalSql"},
         {"com.microsoft.sqlserver.jdbc.SQLServerPreparedStatement", "userSQL"},
     };

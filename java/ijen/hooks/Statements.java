@@ -35,6 +35,7 @@ final class Statements {
     /** Its fields are for whichever thread the driver lets work on the statement. */
     static final class Open extends WeakReference<Object> {
         private Open next;
+        private boolean isClosed; // Since JDK 16, clear() is a slow call.
 
         /** Of the prepared text, and of what addBatch was given; or 0. */
         long shape, batchShape;
@@ -93,7 +94,7 @@ final class Statements {
 
     Open find(Object statement) {
         Open open = buckets.get(bucketOf(statement));
-        while (open != null && open.get() != statement) open = open.next;
+        while (open != null && (open.isClosed || open.get() != statement)) open = open.next;
         return open;
     }
 
@@ -117,7 +118,7 @@ final class Statements {
     private static void prune(Open last) {
         int length = 1;
         for (Open next; (next = last.next) != null;) {
-            if (next.get() == null)
+            if (next.isClosed || next.get() == null)
                 last.next = next.next;
             else if (++length > MAX_CHAIN)
                 last.next = null;
@@ -130,7 +131,7 @@ final class Statements {
         Open open = find(statement);
         if (open == null)
             return;
-        open.clear();
+        open.isClosed = true;
         buckets.compareAndSet(bucketOf(statement), open, open.next);
     }
 

@@ -153,6 +153,11 @@ bool transform_tell_refusal(JNIEnv *jni, jvmtiEnv *jvmti, jclass class, const ch
 }
 
 static bool matches(const char *pattern, struct bytes name) {
+    /* This runs for every method of every class that is loaded, and few get past here. */
+    for (size_t i = 0; pattern && pattern[i] != '*' && i < name.size; i++) {
+        if (pattern[i] != (char)name.data[i] || !pattern[i])
+            return false;
+    }
     if (!pattern || strcmp(pattern, "*") == 0)
         return true;
     if (!strchr(pattern, '*'))

@@ -116,6 +116,7 @@ static uint32_t expand(struct constants *constants, const struct stack_view *sta
     struct buffer *frames = &constants->frames;
     size_t count = 0;
     uint32_t last_kernel = 0;
+    bool hides_next = type->hides_probed_frame;
     frames->size = 0;
     for (size_t i = 0; i < stack->count; i++)
         __builtin_prefetch(sites_site(stack->sites, stack->ids[i]));
@@ -125,6 +126,10 @@ static uint32_t expand(struct constants *constants, const struct stack_view *sta
         while (count == 0 && first < site->count &&
                is_hidden(sites_function(stack->sites, site->frames[first].function), type))
             first++;
+        if (hides_next && first < site->count) {
+            hides_next = false;
+            first++;
+        }
         count += add_site(constants, stack->sites, site, first, &last_kernel);
     }
     const char *marker = WALK_END_NAMES[stack->end].marker;
@@ -140,7 +145,8 @@ static uint32_t expand(struct constants *constants, const struct stack_view *sta
 }
 
 static uint64_t key_of(const struct stack_view *stack, const struct event_type *type) {
-    return hash_mix(stack->hash, (uintptr_t)type->hides_frame + (type->header == EVENT_SAMPLE));
+    return hash_mix(stack->hash, (uintptr_t)type->hides_frame + (type->header == EVENT_SAMPLE) +
+                                     2 * (uintptr_t)type->hides_probed_frame);
 }
 
 bool constants_has_stack(const struct constants *constants, const struct stack_view *stack,

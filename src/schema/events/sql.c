@@ -20,6 +20,7 @@ const struct event_type SQL_CALLS = {
     .category = "Requests",
     .profile = "sql",
     .header = EVENT_INSTANT,
+    .hides_probed_frame = true,
     .fields = LIST(const struct event_field, TEXT("statement", "Statement"), COMMON_FIELDS,
                    SUM(rows, "rows", "Rows Fetched", .role = EVENT_ROLE_AMOUNT),
                    TIME(fetch_ns, "fetchTime", "Time Fetching"),
@@ -33,6 +34,7 @@ const struct event_type CONNECTION_WAITS = {
     .category = "Requests",
     .profile = "connections",
     .header = EVENT_INSTANT,
+    .hides_probed_frame = true,
     .fields = LIST(const struct event_field, TEXT("pool", "Data Source"), COMMON_FIELDS),
 };
 

@@ -5,13 +5,17 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.logging.Logger;
 import javax.sql.DataSource;
 
 /** Parts of {@link Store} that try the limits, on a driver that does nothing. */
 final class Extremes {
     private static final Connection CONNECTION = Hollow.connect(1);
+    private static final CountDownLatch RELEASED = new CountDownLatch(1);
     private static PreparedStatement early;
+    private static FutureTask<Void> lingering;
 
     private Extremes() {}
 
@@ -53,6 +57,13 @@ final class Extremes {
             for (int i = from; i < from + 100; i++) run("SELECT a FROM t" + i);
         }
 
+        static void linger(CountDownLatch halfway, CountDownLatch released) throws Exception {
+            for (int i = 0; i < 3; i++) run("SELECT a FROM lingering");
+            halfway.countDown();
+            released.await();
+            for (int i = 0; i < 4; i++) run("SELECT a FROM lingering");
+        }
+
         static void late() throws SQLException {
             run("SELECT a FROM latecomer");
         }
@@ -66,6 +77,21 @@ final class Extremes {
         early = CONNECTION.prepareStatement("SELECT a FROM early");
         // So that reflection has nothing left to set up when the stack is full.
         for (int i = 0; i < 200; i++) run("SELECT 1");
+    }
+
+    static void beginLingering() throws InterruptedException {
+        CountDownLatch halfway = new CountDownLatch(1);
+        lingering = new FutureTask<>(() -> {
+            Jobs.linger(halfway, RELEASED);
+            return null;
+        });
+        new Thread(lingering, "lingerer").start();
+        halfway.await();
+    }
+
+    static void endLingering() throws Exception {
+        Jobs.linger(RELEASED, RELEASED);
+        lingering.get();
     }
 
     static void storm() throws SQLException {

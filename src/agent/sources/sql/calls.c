@@ -111,7 +111,8 @@ static bool update(void **held, void *argument) {
         return false;
     for (size_t i = note ? note->count : 0; i-- > 0;) {
         const struct sql_key *key = &note->sums[i].key;
-        if (key->caller == call->key.caller && key->text == call->key.text) {
+        if (key->caller == call->key.caller && key->text == call->key.text &&
+            key->is_connection == call->key.is_connection) {
             sql_sum_join(&note->sums[i], call);
             return true;
         }

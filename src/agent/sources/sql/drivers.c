@@ -173,7 +173,8 @@ void drivers_review(void) {
      .hooks = {.entry = UNTIMED, .exit = LEAVE}}
 
 #define STATEMENT_ROWS(...)                                                                        \
-    CALLS("execute*", NULL, __VA_ARGS__), CALLS("*Batch", "*)V", __VA_ARGS__),                     \
+    CALLS("execute*", NULL, __VA_ARGS__), CALLS("addBatch", WITH_TEXT, __VA_ARGS__),               \
+    CALLS("clearBatch", "()V", __VA_ARGS__),                                                       \
     CALLS("getResultSet", NULL, __VA_ARGS__), CLOSE("closeStatement", __VA_ARGS__)
 #define RESULT_ROWS(...) CALLS("next", "()Z", __VA_ARGS__), CLOSE("closeResult", __VA_ARGS__)
 #define CONNECTION_ROWS(...)                                                                       \

@@ -1,6 +1,7 @@
 #include "agent/sources/sql/normal.h"
 
 enum {
+    LETTERS = 32,
     HEAD_BYTES = 2048,
     TAIL_BYTES = 1024,
     MAX_TOKEN_BYTES = 3 * TOKEN_MAX_UNITS + 16,
@@ -13,6 +14,7 @@ enum hint {
     COMPARED, /* The same, and what is in double quotes is probably a string. */
     NAME,
     TEST, /* TRUE is not a value here. */
+    BOOLEAN,
     IDENTIFIED,
     PASSWORD,
     IN_LIST,
@@ -20,31 +22,24 @@ enum hint {
     ARRAY_ITEMS,
 };
 
-#define KEYWORD(word, hint)                                                                        \
-    { word " ", sizeof(word) - 1, hint }
-
-static const struct {
+/* By their first letter. */
+static const struct keyword {
     const char *word;
-    size_t length;
     enum hint hint;
-} KEYWORDS[] = {
-    KEYWORD("IN", IN_LIST),
-    KEYWORD("VALUES", ROWS),
-    KEYWORD("ARRAY", ARRAY_ITEMS),
-    KEYWORD("LIKE", COMPARED),
-    KEYWORD("BETWEEN", COMPARED),
-    KEYWORD("THEN", COMPARED),
-    KEYWORD("ELSE", COMPARED),
-    KEYWORD("SELECT", OPERAND),
-    KEYWORD("AND", OPERAND),
-    KEYWORD("FROM", NAME),
-    KEYWORD("JOIN", NAME),
-    KEYWORD("INTO", NAME),
-    KEYWORD("UPDATE", NAME),
-    KEYWORD("TABLE", NAME),
-    KEYWORD("IS", TEST),
-    KEYWORD("NOT", TEST),
-    KEYWORD("IDENTIFIED", IDENTIFIED),
+} KEYWORDS[LETTERS][5] = {
+    ['A' % LETTERS] = {{"AND ", OPERAND}, {"ARRAY ", ARRAY_ITEMS}},
+    ['B' % LETTERS] = {{"BETWEEN ", COMPARED}},
+    ['E' % LETTERS] = {{"ELSE ", COMPARED}},
+    ['F' % LETTERS] = {{"FROM ", NAME}, {"FALSE ", BOOLEAN}},
+    ['I' %
+        LETTERS] = {{"IN ", IN_LIST}, {"INTO ", NAME}, {"IS ", TEST}, {"IDENTIFIED ", IDENTIFIED}},
+    ['J' % LETTERS] = {{"JOIN ", NAME}},
+    ['L' % LETTERS] = {{"LIKE ", COMPARED}},
+    ['N' % LETTERS] = {{"NOT ", TEST}},
+    ['S' % LETTERS] = {{"SELECT ", OPERAND}},
+    ['T' % LETTERS] = {{"THEN ", COMPARED}, {"TABLE ", NAME}, {"TRUE ", BOOLEAN}},
+    ['U' % LETTERS] = {{"UPDATE ", NAME}},
+    ['V' % LETTERS] = {{"VALUES ", ROWS}},
 };
 
 struct writing {
@@ -56,7 +51,7 @@ struct writing {
 };
 
 static void advance(struct writing *writing) {
-    writing->token = tokens_take(&writing->tokens);
+    tokens_take(&writing->tokens, &writing->token);
 }
 
 static bool is_over(const struct writing *writing) {
@@ -73,7 +68,7 @@ static size_t character_start(const char *text, size_t at) {
     return at;
 }
 
-static void cut_middle(struct writing *writing) {
+static NOINLINE void cut_middle(struct writing *writing) {
     static const char GAP[] = " [...] ";
     struct normal_form *out = writing->out;
     if (!writing->head_bytes) {
@@ -87,7 +82,7 @@ static void cut_middle(struct writing *writing) {
 }
 
 /* Where MAX_TOKEN_BYTES can be written. */
-static char *room(struct writing *writing, bool after_space) {
+static ALWAYS_INLINE char *room(struct writing *writing, bool after_space) {
     struct normal_form *out = writing->out;
     if (out->size + MAX_TOKEN_BYTES > NORMAL_MAX_BYTES)
         cut_middle(writing);
@@ -117,13 +112,14 @@ static size_t put_wide(char **to, const uint16_t *units, size_t left) {
 }
 
 static void put_token(struct writing *writing) {
-    const struct token token = writing->token;
-    char *to = room(writing, token.follows_space);
-    for (size_t i = 0; i < token.length;) {
-        if (LIKELY(token.units[i] < 0x80))
-            *to++ = (char)token.units[i++];
+    const uint16_t *unit = writing->token.units;
+    const uint16_t *end = unit + writing->token.length;
+    char *to = room(writing, writing->token.follows_space);
+    while (unit < end) {
+        if (LIKELY(*unit < 0x80))
+            *to++ = (char)*unit++;
         else
-            i += put_wide(&to, token.units + i, token.length - i);
+            unit += put_wide(&to, unit, (size_t)(end - unit));
     }
     writing->out->size = (size_t)(to - writing->out->text);
 }
@@ -191,16 +187,16 @@ static enum hint hint_of(const struct token *token, enum hint last) {
     }
     if (last == IDENTIFIED && token_is_among(token, "BY "))
         return PASSWORD;
-    for (size_t i = 0; i < COUNT_OF(KEYWORDS); i++) {
-        if (KEYWORDS[i].length == token->length &&
-            KEYWORDS[i].word[0] == (token->units[0] & ~0x20) &&
-            token_is_among(token, KEYWORDS[i].word))
-            return KEYWORDS[i].hint;
+    if (token->kind != TOKEN_WORD || token->length < 2)
+        return NO_HINT;
+    for (const struct keyword *row = KEYWORDS[token->units[0] % LETTERS]; row->word; row++) {
+        if (row->word[1] == (token->units[1] & ~0x20) && token_is_among(token, row->word))
+            return row->hint;
     }
     return NO_HINT;
 }
 
-static bool is_value(const struct writing *writing) {
+static bool is_value(const struct writing *writing, enum hint own) {
     const struct token *token = &writing->token;
     enum hint hint = writing->hint;
     if (token->kind == TOKEN_VALUE || hint == PASSWORD)
@@ -209,8 +205,7 @@ static bool is_value(const struct writing *writing) {
         return hint != NAME && token->next != '.' &&
                (hint == COMPARED ||
                 writing->tokens.input->dialects & DIALECT_DOUBLE_QUOTED_STRINGS);
-    return hint != TEST && hint != NAME && (token->length == 4 || token->length == 5) &&
-           token_is_among(token, "TRUE FALSE ");
+    return own == BOOLEAN && hint != TEST && hint != NAME;
 }
 
 static bool is_sign(const struct writing *writing) {
@@ -223,7 +218,8 @@ static void put_next(struct writing *writing) {
     bool follows_space = writing->token.follows_space;
     if (is_sign(writing))
         advance(writing);
-    bool hides = is_value(writing);
+    enum hint own = hint_of(&writing->token, hint);
+    bool hides = is_value(writing, own);
     writing->hint = NO_HINT;
     if (hint == IN_LIST && is_symbol(writing, '(')) {
         put_list(writing);
@@ -236,7 +232,7 @@ static void put_next(struct writing *writing) {
             put_text(writing, follows_space, "?");
         else
             put_token(writing);
-        writing->hint = hides ? NO_HINT : hint_of(&writing->token, hint);
+        writing->hint = hides ? NO_HINT : own;
         advance(writing);
     }
 }

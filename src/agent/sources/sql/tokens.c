@@ -41,8 +41,10 @@ static bool is_letter(uint16_t unit) {
     return ((unit | 0x20) >= 'a' && (unit | 0x20) <= 'z') || unit == '_' || unit > 0xa0;
 }
 
-static bool is_in_word(uint16_t unit) {
-    return is_letter(unit) || is_digit(unit) || unit == '$';
+/* A letter, a digit or `$`. */
+static ALWAYS_INLINE bool is_in_word(uint16_t unit) {
+    static const uint64_t ASCII[] = {0x03ff001000000000, 0x07fffffe87fffffe};
+    return LIKELY(unit < 0x80) ? ASCII[unit / 64] >> unit % 64 & 1 : unit > 0xa0;
 }
 
 static bool is_space(uint16_t unit) {
@@ -88,6 +90,8 @@ static bool skip_blanks(struct tokens *tokens, bool *found) {
     bool is_mysql = tokens->input->dialects & DIALECT_MYSQL_COMMENTS;
     for (; has_more(tokens); *found = true) {
         const uint16_t *at = tokens->at;
+        if (LIKELY(at[0] > '/' && at[0] < 0x7f))
+            break;
         bool dashes = at[0] == '-' && at[1] == '-';
         if (is_space(at[0])) {
             tokens->at++;
@@ -158,9 +162,10 @@ static enum token_kind skip_number(struct tokens *tokens) {
 }
 
 static enum token_kind take_word(struct tokens *tokens, struct token *token) {
-    while (token->length < TOKEN_MAX_UNITS && is_in_word(token->units[token->length]))
-        token->length++;
-    tokens->at += token->length;
+    size_t length = 1;
+    while (is_in_word(token->units[length]) && length < TOKEN_MAX_UNITS)
+        length++;
+    tokens->at += token->length = length;
     if (token->length == TOKEN_MAX_UNITS) {
         token->units = memcpy(tokens->word, token->units, sizeof tokens->word);
         while (has_more(tokens) && is_in_word(*tokens->at))
@@ -223,12 +228,13 @@ static enum token_kind take(struct tokens *tokens, struct token *token) {
     return at[0] == '?' ? TOKEN_VALUE : TOKEN_SYMBOL;
 }
 
-struct token tokens_take(struct tokens *tokens) {
-    struct token token = {TOKEN_UNSURE};
-    if (!skip_blanks(tokens, &token.follows_space))
-        return token;
-    token.units = tokens->at;
-    token.kind = tokens->at < tokens->end ? take(tokens, &token) : TOKEN_END;
-    token.next = *tokens->at;
-    return token;
+void tokens_take(struct tokens *tokens, struct token *token) {
+    token->follows_space = false;
+    bool is_readable = skip_blanks(tokens, &token->follows_space);
+    token->units = tokens->at;
+    token->length = 0;
+    token->kind = !is_readable               ? TOKEN_UNSURE
+                  : tokens->at < tokens->end ? take(tokens, token)
+                                             : TOKEN_END;
+    token->next = *tokens->at;
 }

@@ -48,7 +48,7 @@ struct tokens {
 void tokens_begin(struct tokens *tokens, const struct sql_input *input);
 
 /* Not after TOKEN_END or TOKEN_UNSURE. */
-struct token tokens_take(struct tokens *tokens);
+void tokens_take(struct tokens *tokens, struct token *token);
 
 /* Whether it is one of the words, in any case. They are in capitals, each followed by a space. */
 bool token_is_among(const struct token *token, const char *words);
