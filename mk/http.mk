@@ -7,7 +7,7 @@ HTTP_JAVAC = $(JDK_HOME)/bin/javac $(JAVAC_FLAGS) -Xlint:-classfile,-path -proc:
 # The package `servlets` is compiled twice: as it is, and as `jakartalets` for Tomcat 10.
 $(HTTP_BUILD).stamp: $(wildcard tests/workloads/http/*/*.java) tests/workloads/http/jars.txt
 	@rm -rf $(HTTP_BUILD) && mkdir -p $(HTTP_BUILD)/jakartalets
-	$(HTTP_JAVAC) -cp $(call jars_named,tomcat9-catalina tomcat9-api tomcat9-coyote tomcat9-util-scan tomcat9-servlet-api $(HTTP_LIBRARIES)) $(filter-out tests/workloads/http/java11/%,$(filter %.java,$^))
+	$(HTTP_JAVAC) -cp $(call jars_named,tomcat9-catalina tomcat9-api tomcat9-coyote tomcat9-util tomcat9-util-scan tomcat9-servlet-api $(HTTP_LIBRARIES)) $(filter-out tests/workloads/http/java11/%,$(filter %.java,$^))
 	$(HTTP_JAVAC) --release 11 -cp $(HTTP_BUILD) $(filter tests/workloads/http/java11/%,$^)
 	@for file in $(filter tests/workloads/http/servlets/%,$^); do \
 		sed 's/javax\.servlet/jakarta.servlet/; s/^package servlets/package jakartalets/' $$file \

@@ -1,7 +1,12 @@
 """More paths, targets and calls than there is room for, and requests that make no sense."""
 
+import concurrent.futures
+import contextlib
+import http.client
 import itertools
+import socket
 import string
+import struct
 import threading
 
 import pytest
@@ -88,3 +93,52 @@ def test_calls_stay_exact_and_their_targets_few(ijen, workloads, any_jdk, tmp_pa
     assert len(rows) == 101
     assert [row["calls"] for row in rows if row["target"].endswith("/(other)")] == [201]
     assert {row["type"]: row["count"] for row in ijen.view("events", file)}["ijen.HttpCall"] < 4300
+
+
+MIXED = {"/plain": 200, "/brief/later": 200, "/missing": 404}
+
+
+def ask_side_by_side(web, rounds):
+    def ask(server):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", web.ports[server])) as to:
+            for path in list(MIXED) * rounds:
+                to.request("GET", f"/{server}{path}")
+                reply = to.getresponse()
+                reply.read()
+                assert reply.status == MIXED[path]
+    with concurrent.futures.ThreadPoolExecutor(3 * len(web.ports)) as pool:
+        list(pool.map(ask, list(web.ports) * 3))
+
+
+@pytest.mark.parametrize("rounds", [60, pytest.param(3000, marks=pytest.mark.soak)])
+def test_counts_are_exact_side_by_side_in_a_second_recording_and_when_clients_leave(
+        ijen, workloads, any_jdk, tmp_path, rounds):
+    file = tmp_path / "run.jfr"
+    servers = ["tomcat10", "jetty", "netty", "offloaded", "jdk"]
+    with Web(any_jdk, servers, tmp_path, [ijen.agent_option("start,http")]) as web:
+        ask_side_by_side(web, 3)
+        web.stop(ijen, file)
+        ijen("start", "-e", "http", web.pid)
+        for server in servers:
+            with web.connect(server) as connection:
+                connection.sendall(f"GET /{server}/left HTTP/1.1\r\nHost: h\r\n\r\n".encode())
+                web.read_line("waiting")
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            web.send("go on")
+            web.read_line("truth")
+        ask_side_by_side(web, rounds)
+        web.stop(ijen, file)
+    expected = {f"GET /{server}{path}": (3 * rounds, 0) for server in servers for path in MIXED}
+    expected.update({f"GET /{server}/left": (1, 0) for server in servers})
+    assert expected == {row["endpoint"]: (row["requests"], row["running"])
+                        for row in ijen.view("endpoints", file)}
+
+
+@pytest.mark.soak
+def test_recordings_come_and_go_under_load(ijen, workloads, any_jdk, tmp_path):
+    with Web(any_jdk, ["tomcat9", "jetty", "netty", "offloaded", "jdk"], tmp_path) as web, \
+            concurrent.futures.ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(ask_side_by_side, web, 2000)
+        while not asking.done():
+            ijen("-d", "200ms", "-f", tmp_path / "run.jfr", web.pid)
+        asking.result()

@@ -15,7 +15,7 @@ public final class Routes {
                                 SERVLET_PATH = new Member("getServletPath()"),
                                 PATH_INFO = new Member("getPathInfo()");
 
-    private static final Member URIS = new Member("getUriInfo()", "uriInfo()", "getUri()"),
+    private static final Member URIS = new Member("getUriInfo()", "routingContext()", "getUri()"),
                                 BASE = new Member("getBaseUri()"),
                                 TEMPLATES = new Member("getMatchedTemplates()"),
                                 TEMPLATE = new Member("getTemplate()"),

@@ -59,13 +59,15 @@ public final class Servlets {
 
     @Inline
     public static long serve(Object request) {
-        return Http.isOn(Http.SERVLETS) && Requests.current() == 0 ? begin(request) : 0;
+        return Http.isOn(Http.SERVLETS) && !Requests.isWithinOne() ? begin(request) : 0;
     }
 
     @NoInline
     private static long begin(Object request) {
         try {
-            if (!isFirstDispatch(request))
+            // A filter may go on in a task of its request. One that has ended only started this
+            // one.
+            if (!isFirstDispatch(request) || Requests.handOver0(Requests.thread(), true) != 0)
                 return 0;
             Http.meet0(Http.SERVLETS);
             String trace = (String) HEADER.of(request, Http.TRACEPARENT);

@@ -17,16 +17,17 @@ struct name {
     bool is_cut;
 };
 
-static void put(struct name *name, const char *text, size_t size) {
+static ALWAYS_INLINE void put(struct name *name, const char *text, size_t size) {
     size_t room = name->is_cut ? 0 : ENDPOINT_NAME_BYTES - sizeof CUT - name->size;
     if (size > room) {
         name->is_cut = true;
         for (size = room; size > 0 && ((uint8_t)text[size] & 0xc0) == 0x80;)
             size--;
     }
+    char *to = name->text + name->size;
+    name->size += size;
     for (size_t i = 0; i < size; i++)
-        name->text[name->size++] =
-            (char)((uint8_t)text[i] < ' ' || text[i] == 0x7f ? '_' : text[i]);
+        to[i] = (char)((uint8_t)text[i] < ' ' || text[i] == 0x7f ? '_' : text[i]);
 }
 
 static struct name begin(const char *method, char *text) {
@@ -118,11 +119,18 @@ void folding_path(const char *method, const char *path, char out[ENDPOINT_NAME_B
     do {
         at += *at == '/';
         const char *start = at;
+        while (*at >= 'a' && *at <= 'z')
+            at++;
+        const char *word_end = at;
         while (!ends_path(*at) && *at != '/' && *at != ';')
             at++;
         if (at > start || *at != '/') {
             put(&name, "/", 1);
-            put_segment(&name, start, (size_t)(at - start));
+            /* Most segments are short and plain words, which no rule folds. */
+            if (at == word_end && at - start < LEAST_TOKEN_BYTES)
+                put(&name, start, (size_t)(at - start));
+            else
+                put_segment(&name, start, (size_t)(at - start));
         }
         while (!ends_path(*at) && *at != '/')
             at++;

@@ -9,6 +9,7 @@ enum {
     FIRST_LIMIT = 128,
     TRIES = 16,
     SPINS = 500,
+    HINTS = 1024,
     OUTCOME_LINES = 1 << 15,
     OUTCOME_WAYS = 7,
     SECOND_BITS = 16, /* Of the time of its end, in an outcome. */
@@ -23,6 +24,7 @@ struct tables {
         _Atomic uint64_t turn;
         _Atomic uint64_t outcomes[OUTCOME_WAYS];
     } lines[OUTCOME_LINES];
+    _Atomic uint16_t hints[HINTS]; /* From a thread's id to its usual slot. */
 };
 
 atomic_bool slots_are_used;
@@ -30,7 +32,7 @@ atomic_bool slots_are_used;
 static struct {
     struct tables *tables;
     uint64_t first_serial;
-    _Atomic uint32_t limit;                    /* No slot from here on has been used. */
+    _Atomic uint32_t limit; /* A power of two. No slot from here on has been used. */
     _Alignas(64) _Atomic uint64_t last_serial; /* It goes on from one recording to the next. */
     _Atomic uint32_t cursor;
 } pool;
@@ -91,10 +93,14 @@ static struct request_slot *take_from_oldest(uint64_t serial,
 static struct request_slot *take_any(int64_t thread, uint64_t serial,
                                      void (*abandon)(struct request_slot *slot)) {
     /* A thread that serves one request after another keeps finding the same slot, in its cache. */
-    struct request_slot *slot = &pool.tables->slots[(uint64_t)thread % pool.limit];
+    _Atomic uint16_t *hint = &pool.tables->hints[(uint64_t)thread % HINTS];
+    struct request_slot *slot = &pool.tables->slots[((uint64_t)thread + *hint) & (pool.limit - 1)];
     for (uint32_t tries = 1; tries < 16 * TRIES; tries++) {
-        if (take(slot, 0, serial))
+        if (take(slot, 0, serial)) {
+            if (tries > 1) /* Its last is taken, and may stay so until the next flush. */
+                *hint = (uint16_t)(slot - pool.tables->slots - thread);
             return slot;
+        }
         uint32_t limit = pool.limit;
         if (tries % TRIES == 0 && limit == SLOTS_MAX && (slot = take_from_oldest(serial, abandon)))
             return slot;
@@ -115,7 +121,11 @@ struct request_slot *slot_claim(int64_t thread, void (*abandon)(struct request_s
         return NULL;
     atomic_store_explicit(&slot->is_watched, false, memory_order_relaxed);
     size_t from = offsetof(struct request_slot, is_in_file);
-    memset((char *)slot + from, 0, offsetof(struct request_slot, trace_id) + 1 - from);
+    /* In small pieces, which become plain stores: a string instruction takes long to start. */
+    memset((char *)slot + from, 0, offsetof(struct request_slot, sums) - from);
+    memset(slot->sums, 0, SUM_CPU_NS * sizeof *slot->sums);
+    memset(slot->sums + SUM_CPU_NS, 0, (REQUEST_SUM_COUNT - SUM_CPU_NS) * sizeof *slot->sums);
+    slot->trace_id[0] = 0;
     *handle = slot_handle(slot);
     return slot;
 }

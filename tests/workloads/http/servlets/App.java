@@ -34,10 +34,19 @@ public final class App extends HttpServlet implements Filter {
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
         throws IOException, ServletException {
-        if (((HttpServletRequest) request).getRequestURI().endsWith("/forbidden"))
+        String path = ((HttpServletRequest) request).getRequestURI();
+        if (path.endsWith("/forbidden")) {
             ((HttpServletResponse) response).setStatus(403);
-        else
+        } else if (path.endsWith("/handed-on")) {
+            AsyncContext later = request.startAsync();
+            Scenes.WORKERS.submit(() -> {
+                new App().service(request, response);
+                later.complete();
+                return null;
+            });
+        } else {
             chain.doFilter(new HttpServletRequestWrapper((HttpServletRequest) request), response);
+        }
     }
 
     @Override
@@ -58,6 +67,7 @@ public final class App extends HttpServlet implements Filter {
                 request.getRequestDispatcher("/page.jsp").include(request, response);
                 break;
             case "later":
+            case "left":
                 AsyncContext later = request.startAsync();
                 Scenes.WORKERS.submit(() -> {
                     answer(path, response);

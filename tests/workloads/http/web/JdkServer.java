@@ -32,7 +32,7 @@ public class JdkServer extends Filter implements Main.Server {
     protected void handle(HttpExchange exchange) throws IOException {
         String path = exchange.getRequestURI().getPath();
         exchange.getResponseHeaders().add("Location", "/jdk/arrived");
-        if (path.endsWith("/later"))
+        if (Scenes.isForLater(path))
             Scenes.WORKERS.submit(() -> answer(exchange, Scenes.play(path), path));
         else
             answer(exchange, Scenes.play(path), path);
@@ -41,10 +41,13 @@ public class JdkServer extends Filter implements Main.Server {
     static Void answer(HttpExchange exchange, int status, String text) throws IOException {
         byte[] body = text.getBytes(StandardCharsets.UTF_8);
         exchange.getRequestBody().close(); // Or JDK 8 may drop the connection.
-        exchange.sendResponseHeaders(status, status == 404 ? -1 : body.length);
-        if (status != 404)
-            exchange.getResponseBody().write(body);
-        exchange.close();
+        try {
+            exchange.sendResponseHeaders(status, status == 404 ? -1 : body.length);
+            if (status != 404)
+                exchange.getResponseBody().write(body);
+        } finally {
+            exchange.close();
+        }
         return null;
     }
 }

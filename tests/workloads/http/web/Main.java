@@ -6,7 +6,7 @@ import java.util.logging.LogManager;
 
 /**
  * Starts the servers that its arguments name, as in `tomcat=servlets.TomcatServer`, and prints
- * their ports. Each serves Scenes below its name. It then answers "truth" and "quit".
+ * their ports. Each serves Scenes below its name. It answers each line with the truth.
  */
 public final class Main {
     public interface Server {
@@ -25,8 +25,10 @@ public final class Main {
         }
         System.out.println(ports);
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
-        for (String line; (line = in.readLine()) != null && !line.equals("quit");)
+        for (String line; (line = in.readLine()) != null;) {
+            Scenes.GO_ON.release(line.equals("go on") ? 1 : 0);
             System.out.println("truth " + Scenes.truth());
+        }
         System.exit(0);
     }
 }

@@ -62,7 +62,7 @@ public final class NettyServer implements Main.Server {
         protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request)
             throws IOException {
             String path = request.uri().split("[?;]")[0];
-            if (path.endsWith("/later"))
+            if (Scenes.isForLater(path))
                 Scenes.WORKERS.submit(() -> answer(context, Scenes.play(path), path));
             else
                 answer(context, Scenes.play(path), path);

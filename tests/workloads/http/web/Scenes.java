@@ -24,6 +24,7 @@ public final class Scenes {
     private static final Semaphore TO_HOLD = new Semaphore(0), HELD = new Semaphore(0);
     private static final ExecutorService NARROW = Executors.newSingleThreadExecutor();
     public static final ExecutorService WORKERS = Executors.newFixedThreadPool(2);
+    static final Semaphore GO_ON = new Semaphore(0);
     private static Socket slowPeer;
     private static volatile long sink;
 
@@ -84,12 +85,17 @@ public final class Scenes {
             .collect(Collectors.joining(", ", "{", "}"));
     }
 
+    /** Whether a server is to play it on one of the WORKERS, and to reply from there. */
+    public static boolean isForLater(String path) {
+        return path.endsWith("/later") || path.endsWith("/left");
+    }
+
     /** Returns the status. */
     public static int play(String path) throws IOException {
         switch (path.substring(path.lastIndexOf('/') + 1)) {
             case "cpu":
             case "later":
-                note(path, burn());
+                note(path, path.contains("/brief/") ? 0 : burn());
                 return 200;
             case "lock":
                 note(path, waitForLock());
@@ -104,6 +110,10 @@ public final class Scenes {
                 long start = System.nanoTime();
                 sleep(MILLIS);
                 note("slept", System.nanoTime() - start);
+                return 200;
+            case "left":
+                System.out.println("waiting");
+                GO_ON.acquireUninterruptibly();
                 return 200;
             case "throw":
                 throw new IllegalStateException("planted");
