@@ -97,6 +97,7 @@ static const char *const LIBRARY_PACKAGES[] = {
     "org.testng.",
     "com.datadog.",
     "datadog.",
+    "ijen.",
     "io.micrometer.",
     "io.opentelemetry.",
     "io.prometheus.",

@@ -88,7 +88,8 @@ def test_the_jar_alone_starts_dumps_and_stops(ijen, jdk, start_till, tmp_path):
     till = start_till(jdk, "-Xcheck:jni", f"-Djava.io.tmpdir={tmp_path / 'tmp'}")
     till.do("sell")
     assert (till.ask("isRecording"), till.copies()) == ("false", 0)
-    till.do("start event=cpu,interval=2ms,file=run.jfr", "sell", "dump a,b.jfr", "sell")
+    start = "startVirtually" if jdk.version == 21 else "start"
+    till.do(f"{start} event=cpu,interval=2ms,file=run.jfr", "sell", "dump a,b.jfr", "sell")
     assert till.ask("isRecording") == "true" and " is recording" in ijen("status", till.pid).stdout
     cpu_ns = int(till.ask("compute"))
     if jdk.version >= 21:
@@ -191,8 +192,25 @@ def test_counts_stay_exact_in_a_storm_and_under_gentle(ijen, any_jdk, start_till
     assert counts(ijen, "steps", file, "name", selection=within) == {("price",): 200_000}
     assert file.stat().st_size < 2 << 20
     assert "probes_classes_retransformed" not in ijen.quality(file)
+    till.do("start event=cpu,gentle", "burst 3000", "stop burst.jfr")
+    assert ijen.rows("sql", tmp_path / "burst.jfr", 'SELECT sum(items) AS n FROM "shop.Order"') == [
+        {"n": sum(range(3000))}]
     till.do("start event=cpu,set=api#enabled=false", "sell", "stop without.jfr")
     assert endpoints(ijen, tmp_path / "without.jfr") == {}
+
+
+@pytest.mark.parametrize("cycles", [6, pytest.param(200, marks=pytest.mark.soak)])
+@pytest.mark.jdks(8, 25)
+def test_starts_and_stops_under_load_and_at_exit(ijen, jdk, cycles, start_till, tmp_path):
+    till = start_till(jdk)
+    till.jvm.send(f"churn {cycles}")
+    assert till.jvm.read_line("= ", timeout=60 + cycles) == "= ok"
+    till.do("sell")
+    till.jvm.send("quit")
+    assert till.jvm.wait() == 0 and "Exception" not in till.jvm.stderr
+    for name in ("churn.jfr", "last.jfr"):
+        assert endpoints(ijen, tmp_path / name)["checkout"] == (30, 3)
+        assert counts(ijen, "custom", tmp_path / name, "event")["shop.Order",] == 30
 
 
 def test_mistakes(ijen, any_jdk, start_till, tmp_path):

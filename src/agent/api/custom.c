@@ -41,7 +41,10 @@ static struct {
     atomic_bool has_warned;
 } custom = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static struct tally omitted = {NULL, &CUSTOM_SUMMARY, .per_second = 1000, .burst = 10000};
+enum { PER_SECOND = 1000, BURST = 10000, WANTED_FACTOR = 16 };
+
+/* A sum loses their fields, so they may fill more of the lanes than other operations. */
+static struct tally omitted = {NULL, &CUSTOM_SUMMARY, .bearable_backlog = 6};
 
 static bool is_among(const char *words, const char *word, size_t size) {
     char spaced[CUSTOM_NAME_BYTES + 2];
@@ -194,6 +197,9 @@ void custom_emit(const struct ijen_event_type *type, const union event_value *va
 }
 
 bool custom_start(const struct source_run *run, struct error *err) {
+    bool is_wanted = run->plan->sources[SOURCE_ID_API].is_named || run->plan->is_detailed;
+    omitted.per_second = PER_SECOND * (is_wanted ? WANTED_FACTOR : 1);
+    omitted.burst = BURST * (is_wanted ? WANTED_FACTOR : 1);
     custom.quality = run->quality;
     custom.has_warned = false;
     for (size_t i = 0; i < custom.count; i++)

@@ -6,8 +6,8 @@
  * and needs no cleaning up. The same request can have several handles: compare handle_serial.
  *
  * Any thread may call these, at any time: they enter the gate by themselves, and never call the
- * JVM. They are on when the plan has `http` or spans (SOURCE_ID_REQUEST in plan_finish). Those that
- * are not marked as signal-safe may spin briefly. */
+ * JVM. They are on when the plan has a source that begins requests (finish_requests in plan.c).
+ * Those that are not marked as signal-safe may spin briefly. */
 #ifndef IJEN_AGENT_REQUESTS_REQUEST_H
 #define IJEN_AGENT_REQUESTS_REQUEST_H
 

@@ -104,7 +104,7 @@ const struct event_type CUSTOM_SUMMARY = TYPE("ijen.OmittedEvents", "Omitted Cus
 /* The agent switches it on in any recording once the application has used the API. */
 const struct source_description API_DESCRIPTION = {
     .name = "api",
-    .summary = "Spans, labels and custom events, from ijen.jar and the C API",
+    .summary = "Spans, labels and custom events; on by itself once the API is used",
     .membership = IN_NO_SET,
     .events = LIST(const struct event_type *const, &STEP_TYPES.single, &STEP_TYPES.summary,
                    &CUSTOM_SUMMARY),

@@ -1,13 +1,19 @@
 import ijen.EventType;
 import ijen.Ijen;
 import ijen.Span;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 
 /** Uses the API. Till calls its public methods. */
 public final class Checkout {
@@ -25,6 +31,17 @@ public final class Checkout {
 
     public void start(String options) {
         Ijen.start(options);
+    }
+
+    public void startVirtually(String options) throws Exception {
+        ExecutorService threads = virtualThreads();
+        threads.submit(() -> Ijen.start(options)).get();
+        threads.shutdown();
+    }
+
+    private static ExecutorService virtualThreads() throws Exception {
+        return (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor")
+            .invoke(null);
     }
 
     public void dump(String file) {
@@ -73,9 +90,7 @@ public final class Checkout {
     }
 
     public void sellVirtually() throws Exception {
-        ExecutorService threads =
-            (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor")
-                .invoke(null);
+        ExecutorService threads = virtualThreads();
         List<Callable<Object>> sales = new ArrayList<>();
         for (int i = 0; i < 50; i++) {
             sales.add(() -> {
@@ -124,6 +139,38 @@ public final class Checkout {
         other.start();
         half.run();
         other.join();
+    }
+
+    public void burst(String count) {
+        for (int i = 0; i < Integer.parseInt(count); i++) order(i);
+    }
+
+    /** Starts and stops under threads that never pause, and leaves the last stop to the exit. */
+    public void churn(String cycles) throws Exception {
+        for (int i = 0; i < 2; i++) {
+            Thread thread = new Thread(Checkout::keepBusy);
+            thread.setDaemon(true);
+            thread.start();
+        }
+        for (int i = 0; i < Integer.parseInt(cycles); i++) {
+            Ijen.start(i % 2 == 0 ? "event=directory,file=churn.jfr" : "event=cpu,file=churn.jfr");
+            sell();
+            Ijen.stop();
+        }
+        Ijen.start("event=cpu");
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> Ijen.stop("last.jfr")));
+    }
+
+    private static void keepBusy() {
+        for (long i = 0;; i++) {
+            try (Span span = Ijen.span("busy"); Span inner = Ijen.span("inner");
+                 Stream<Path> entries = Files.list(Paths.get("."))) {
+                Ijen.label("entries", "n" + entries.count());
+                new EventType("shop.Busy" + i % 5).withLong("i").emit(i);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
     }
 
     public void misuse() {

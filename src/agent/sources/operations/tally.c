@@ -85,17 +85,20 @@ void tally_copy_target(char to[TALLY_TARGET_BYTES], const char *target) {
 }
 
 /* `due_ns` is when the bucket will be full again. A storm only reads it. */
-static bool take_token(_Atomic int64_t *due_ns, int64_t per_second, int64_t burst, int64_t now_ns) {
+static bool take_token(const struct tally *tally, _Atomic int64_t *due_ns, int64_t per_second,
+                       int64_t burst, int64_t now_ns) {
     int64_t period_ns = NS_PER_S / per_second;
     for (int64_t due = *due_ns; due < now_ns + burst * period_ns;) {
+        if (emit_backlog() > tally->bearable_backlog)
+            return false;
         if (atomic_compare_exchange_weak(due_ns, &due, (due > now_ns ? due : now_ns) + period_ns))
-            return emit_backlog() == 0;
+            return true;
     }
     return false;
 }
 
 static bool has_room_at(struct tally *tally, int64_t now_ns) {
-    return take_token(&tally->state->common_due_ns, tally->per_second, tally->burst, now_ns);
+    return take_token(tally, &tally->state->common_due_ns, tally->per_second, tally->burst, now_ns);
 }
 
 bool tally_has_room(struct tally *tally) {
@@ -181,8 +184,9 @@ static bool add(struct tally *tally, const struct operation *operation, bool may
     struct set *set;
     bool is_new = false;
     struct sum *sum = lock_sum(state, operation, &set, &is_new);
-    bool is_single = may_be_single && (is_new || operation->duration_ns >= SLOW_NS) &&
-                     take_token(&state->notable_due_ns, NOTABLE_PER_SECOND, NOTABLE_BURST, end_ns);
+    bool is_single =
+        may_be_single && (is_new || operation->duration_ns >= SLOW_NS) &&
+        take_token(tally, &state->notable_due_ns, NOTABLE_PER_SECOND, NOTABLE_BURST, end_ns);
     if (!is_single) {
         if (sum->witness_at == 0) /* At random, so that no period of the workload's can fool it. */
             sum->witness_at =

@@ -16,6 +16,7 @@ struct tally {
     /* The owner sets these. */
     const struct event_type *single, *summary;
     uint32_t per_second, burst;
+    unsigned bearable_backlog; /* Beyond this emit_backlog, all are summed. */
 
     struct tally_state *_Atomic state; /* NULL while its source is not running. */
 };
