@@ -38,22 +38,46 @@ static int run_convert(int argc, char **argv) {
     return convert(&line, &conversion);
 }
 
+static int report_or_fail(struct reading_line *line, struct conversion conversion,
+                          const char *severity) {
+    size_t failures = 0;
+    conversion.fails_on = severity_named(severity);
+    conversion.failures = &failures;
+    if (conversion.fails_on == SEVERITY_NONE) {
+        struct error err;
+        error_set(&err, ERR_USAGE, "unknown --fail-on '%s'; choose high, medium or low", severity);
+        return command_fail(&err);
+    }
+    int status = convert(line, &conversion);
+    if (status != EXIT_OK || failures == 0)
+        return status;
+    fprintf(stderr, "ijen: %zu finding%s of severity %s%s\n", failures, failures == 1 ? "" : "s",
+            severity, conversion.fails_on == SEVERITY_HIGH ? "" : " or above");
+    return EXIT_THRESHOLD;
+}
+
 static int run_report(int argc, char **argv) {
     struct conversion conversion = {.is_report = true};
+    const char *fail_on = NULL;
     const struct reading_option options[] = {
         {"file", 'f', "OUT", "write it there: .html for the page, .txt for text",
          &conversion.output},
         {"output", 'o', "FORMAT", "html or text, if not by OUT's extension", &conversion.format},
         {"title", 0, "TEXT", "the title of the page", &conversion.title},
+        {"fail-on", 0, "SEVERITY", "exit with 3 on a finding this severe: high, medium or low",
+         &fail_on},
         {0},
     };
     struct reading_line line = {&command_report, options};
     int status;
-    return reading_line_parse(&line, argc, argv, &status) ? convert(&line, &conversion) : status;
+    if (!reading_line_parse(&line, argc, argv, &status))
+        return status;
+    return fail_on ? report_or_fail(&line, conversion, fail_on) : convert(&line, &conversion);
 }
 
 const struct command command_convert = {"convert", "FILE... -f OUT [-o FORMAT] [options]",
                                         "Write a recording in another format", run_convert};
 
 const struct command command_report = {"report", "FILE... [-f OUT.html] [options]",
-                                       "Show the top of each resource, on one screen", run_report};
+                                       "Show what is wrong, and the top of each resource",
+                                       run_report};

@@ -146,7 +146,9 @@ bool reading_convert(const struct conversion *conversion, struct error *err) {
         struct export_job job = {&reading.query,          file.stream,
                                  output_path(conversion), title_of(conversion, &title),
                                  conversion->is_report,   conversion->scrubs};
-        ok = format->write(&job, err);
+        ok = format->write(&job, err) &&
+             (!conversion->failures ||
+              findings_count(&reading.query, conversion->fails_on, conversion->failures, err));
     }
     ok = result_file_close(&file, ok, err);
     reading_close(&reading, ok);

@@ -2,7 +2,7 @@
 #ifndef IJEN_CLI_READING_H
 #define IJEN_CLI_READING_H
 
-#include "query/query.h"
+#include "views/findings/findings.h"
 
 struct conversion {
     const char *const *inputs;
@@ -13,6 +13,9 @@ struct conversion {
     const char *title;  /* NULL for the first input's name. */
     bool is_report;     /* As `ijen report`: with no output named, the text on standard output. */
     bool scrubs;
+    /* Optional: gets the number of findings of that severity or above. */
+    enum severity fails_on;
+    size_t *failures;
 };
 
 /* All that `ijen convert` and `ijen report` do. Shows progress and warnings on standard error. An

@@ -6,6 +6,7 @@
 #include "query/moment.h"
 #include "views/amount.h"
 #include "views/diff.h"
+#include "views/findings/findings.h"
 
 #include <math.h>
 
@@ -277,6 +278,7 @@ void flame_graph_free(struct flame_graph *graph) {
     free(graph->facts.items);
     names_free(&graph->warnings);
     names_free(&graph->notes);
+    names_free(&graph->findings);
     arena_free(&graph->arena);
 }
 
@@ -289,11 +291,27 @@ static bool export_as(enum flame_form form, const struct export_job *job, struct
     return ok;
 }
 
+static bool add_findings(struct query *query, struct flame_graph *graph, struct error *err) {
+    struct table table = {0};
+    bool ok = view_build(&view_findings, query, 0, &table, err);
+    for (size_t row = 0; row < table_row_count(&table); row++) {
+        const struct cell *cells = table_row(&table, row);
+        names_intern(
+            &graph->findings,
+            bytes_of(arena_printf(&table.arena, "%s (%s): %s Advice: %s", cells[FINDING_RULE].text,
+                                  cells[FINDING_SEVERITY].text, cells[FINDING_SUMMARY].text,
+                                  cells[FINDING_ADVICE].text)));
+    }
+    table_free(&table);
+    return ok;
+}
+
 /* Adds the selected profile, or the first there is, unless it is empty or `shown` already. */
 static bool add_tab(const struct export_job *job, struct names *shown, struct error *err) {
     struct flame_graph graph = {.subject = job->title, .has_siblings = true};
     bool ok = flame_graph_of_query(&graph, job->query, FLAME_HTML, err);
     size_t number = names_count(shown);
+    ok = ok && (number > 0 || add_findings(job->query, &graph, err));
     if (ok && (number == 0 || graph.flame.entries.count > 0) &&
         names_intern(shown, bytes_of(graph.profiles[SIDE_BEFORE].name)) > number)
         html_write_graph(&graph, number, job->out);

@@ -38,6 +38,7 @@ struct flame_graph {
     ARRAY(struct flame_fact) facts;
     struct names warnings;
     struct names notes;
+    struct names findings; /* On the first graph of a report. */
     struct arena arena;
 };
 

@@ -123,6 +123,7 @@ static json_t *header_of(const struct flame_graph *graph, const struct flame_dat
         {"subject", text_of(graph->subject)},
         {"facts", facts_of(graph)},
         {"warnings", texts_of(&graph->warnings)},
+        {"findings", texts_of(&graph->findings)},
         {"notes", texts_of(&graph->notes)},
         {"measures", measures_of(graph)},
         {"thinned", json_boolean(flame_is_thinned(&graph->flame))},

@@ -3,6 +3,7 @@
 #include "export/render.h"
 #include "export/terminal.h"
 #include "query/moment.h"
+#include "views/findings/findings.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -270,6 +271,31 @@ static void write_upright(const struct layout *layout) {
     }
 }
 
+/* A command stays on one line however long it is, so that it can be pasted. */
+static void write_findings(const struct layout *layout) {
+    const struct terminal *terminal = &layout->terminal;
+    struct arena arena = {0};
+    for (size_t row = 0; row < layout->rows; row++) {
+        const struct cell *cells = table_row(layout->table, row);
+        const char *severity = cells[FINDING_SEVERITY].text;
+        const char *heading = arena_printf(&arena, "%s: %s", severity, cells[FINDING_RULE].text);
+        size_t stake = cells[FINDING_BYTES].kind != CELL_NULL ? FINDING_BYTES : FINDING_TIME;
+        struct scratch scratch;
+        if (cells[stake].kind != CELL_NULL)
+            heading = arena_printf(
+                &arena, "%s, %s at stake", heading,
+                format_cell(cells[stake], &layout->table->columns.items[stake], &scratch));
+        fputc('\n', terminal->out);
+        terminal_paragraph(terminal, heading,
+                           severity_named(severity) == SEVERITY_HIGH ? STYLE_WARNING : STYLE_TITLE,
+                           0, layout->width);
+        terminal_paragraph(terminal, cells[FINDING_SUMMARY].text, STYLE_PLAIN, GAP, layout->width);
+        terminal_paragraph(terminal, cells[FINDING_ADVICE].text, STYLE_PLAIN, GAP, layout->width);
+        terminal_paragraph(terminal, cells[FINDING_COMMAND].text, STYLE_FAINT, GAP, 0);
+    }
+    arena_free(&arena);
+}
+
 void render_text(FILE *out, const struct table *table, const struct render_options *options) {
     struct layout layout = {table, terminal_open(out, options->has_colour),
                             .rows = render_row_count(table, options), .width = options->width};
@@ -281,7 +307,9 @@ void render_text(FILE *out, const struct table *table, const struct render_optio
                            STYLE_PLAIN, 0, layout.width);
     else if (table->is_upright)
         write_upright(&layout);
-    else if (table->shape != SHAPE_FINDINGS && fit_or_trim(&layout))
+    else if (table->shape == SHAPE_FINDINGS)
+        write_findings(&layout);
+    else if (fit_or_trim(&layout))
         write_grid(&layout);
     else
         write_records(&layout);

@@ -57,6 +57,8 @@ static void lay_timeline(struct recording *recording) {
 
 bool recording_open(struct recording *recording, const char *const *paths, size_t count,
                     struct error *err) {
+    recording->inputs = paths;
+    recording->input_count = count;
     for (size_t i = 0; i < count; i++) {
         if (!input_add_path(recording, paths[i], err))
             return false;

@@ -27,6 +27,8 @@ struct recording_chunk {
 };
 
 struct recording {
+    const char *const *inputs; /* As the user named them; borrowed. */
+    size_t input_count;
     ARRAY(struct recording_chunk) chunks; /* In the order given. */
     int64_t start_ns, end_ns;             /* Since 1970; both 0 when no input has times. */
     uint64_t size;                        /* Of all the chunks. */

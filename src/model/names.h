@@ -16,6 +16,9 @@ struct names {
 /* The text may hold any bytes, so a packed key of several parts works too. */
 uint32_t names_intern(struct names *names, struct bytes text);
 
+/* 0 when it was never interned. */
+uint32_t names_find(const struct names *names, struct bytes text);
+
 /* Terminated, and valid until names_free. NULL for 0. */
 static inline const char *names_text(const struct names *names, uint32_t name) {
     return name ? (const char *)names->texts.items[name - 1].data : NULL;

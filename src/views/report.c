@@ -4,6 +4,7 @@
 #include "query/moment.h"
 #include "views/core.h"
 #include "views/deadlocks.h"
+#include "views/findings/findings.h"
 #include "views/jvm/spec.h"
 #include "views/requests/views.h"
 #include "views/sites.h"
@@ -168,32 +169,42 @@ static bool add_selected(struct query *query, struct report *report, struct erro
            add_every_profile(query, report, err);
 }
 
-/* Nothing else in a report matters as much, so they go first. */
-static bool add_deadlocks(struct query *query, struct report *report, struct error *err) {
+static bool add_on_top(struct query *query, struct report *report, const struct view *view,
+                       struct error *err) {
     size_t count = report->sections.count;
-    if (!add_section(query, report, &view_deadlocks, "", err))
+    if (!add_section(query, report, view, "", err))
         return false;
     if (report->sections.count > count) {
         struct report_section *sections = report->sections.items;
-        struct report_section deadlocks = sections[count];
-        deadlocks.rows = FIRST_ROWS;
+        struct report_section top = sections[count];
+        top.rows = FIRST_ROWS;
         memmove(sections + 1, sections, count * sizeof *sections);
-        sections[0] = deadlocks;
+        sections[0] = top;
     }
+    return true;
+}
+
+static bool add_findings(struct query *query, struct report *report, struct error *err) {
+    size_t count = report->sections.count;
+    if (!add_on_top(query, report, &view_findings, err))
+        return false;
+    if (report->sections.count == count)
+        ARRAY_PUSH(report->heading, "No findings.");
     return true;
 }
 
 bool report_build(struct query *query, struct report *report, struct error *err) {
     bool has_deadlocks = false;
     if (!add_heading(query, report, &has_deadlocks, err) || !add_selected(query, report, err) ||
-        (has_deadlocks && !add_deadlocks(query, report, err)))
+        (has_deadlocks && !add_on_top(query, report, &view_deadlocks, err)))
         return false;
     bool has_samples = report->sections.count > 0;
     if (!has_samples)
         ARRAY_PUSH(report->heading, "No samples.");
     if (query->selection.event || query->selection.profile)
         return true;
-    return add_section(query, report, has_samples ? &view_threads : &view_events, "", err) &&
+    return (query->selection.request || add_findings(query, report, err)) &&
+           add_section(query, report, has_samples ? &view_threads : &view_events, "", err) &&
            add_section(query, report, &RESOURCE_VIEWS[0].view, "", err) &&
            add_section(query, report, &GC_VIEWS[0].view, "", err);
 }

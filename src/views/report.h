@@ -1,4 +1,5 @@
-/* The one-screen answer: what was recorded, what to beware of, and the top of each resource. */
+/* The one-screen answer: what was recorded, what to beware of, what is wrong, and the top of each
+ * resource. */
 #ifndef IJEN_VIEWS_REPORT_H
 #define IJEN_VIEWS_REPORT_H
 

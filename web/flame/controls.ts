@@ -55,14 +55,16 @@ function tabs(shown: Profile, siblings: Header[], actions: Actions): HTMLElement
   return element("nav", { class: "toolbar", "aria-label": "Profiles" }, ...siblings.map(tabOf));
 }
 
-function notices({ warnings, notes }: Profile): HTMLElement {
+function notices({ warnings, findings, notes }: Profile): HTMLElement {
   const notice = (kind: string, text: string) =>
     element("li", { class: kind.toLowerCase() }, element("b", {}, kind), text);
   const all = [
     ...warnings.map((text) => notice("Warning", text)),
+    ...findings.map((text) => notice("Finding", text)),
     ...notes.map((text) => notice("Note", text)),
   ];
-  return element("ul", { class: "notices", ...(all.length > 3 && { tabindex: "0" }) }, ...all);
+  const mayScroll = all.length > 3 || findings.length > 0;
+  return element("ul", { class: "notices", ...(mayScroll && { tabindex: "0" }) }, ...all);
 }
 
 function legend(reading: Reading, actions: Actions): HTMLElement {

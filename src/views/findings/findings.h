@@ -1,0 +1,31 @@
+/* The view `findings`: what is wrong, where, and what to do about it (docs/findings.md). */
+#ifndef IJEN_VIEWS_FINDINGS_FINDINGS_H
+#define IJEN_VIEWS_FINDINGS_FINDINGS_H
+
+#include "views/view.h"
+
+enum severity { SEVERITY_NONE, SEVERITY_LOW, SEVERITY_MEDIUM, SEVERITY_HIGH };
+
+/* Its columns, for those who draw it. */
+enum {
+    FINDING_RULE,
+    FINDING_SEVERITY,
+    FINDING_ENDPOINT,
+    FINDING_SITE,
+    FINDING_TIME,
+    FINDING_BYTES,
+    FINDING_SUMMARY,
+    FINDING_ADVICE,
+    FINDING_COMMAND,
+};
+
+extern const struct view view_findings;
+
+/* SEVERITY_NONE for any other word than high, medium and low. */
+enum severity severity_named(const char *name);
+
+/* How many findings are of that severity or above. */
+MUST_CHECK bool findings_count(struct query *query, enum severity least, size_t *count,
+                               struct error *err);
+
+#endif

@@ -1,0 +1,118 @@
+/* A contended lock. A recording names a lock only by its class, so one lock is taken to be a class
+ * with all the sites that wait for each other on it. */
+#include "views/findings/rule.h"
+
+/* A union-find over classes at sites. Numbers count from 1. */
+struct locks {
+    struct map numbers;
+    ARRAY(uint32_t) parents;
+};
+
+static uint32_t lock_at(struct locks *locks, uint32_t lock_class, uint32_t site) {
+    uint64_t key = (uint64_t)lock_class << 32 | site;
+    uint32_t number = map_get(&locks->numbers, key);
+    if (!number) {
+        number = (uint32_t)locks->parents.count + 1;
+        ARRAY_PUSH(locks->parents, number);
+        memory_require(map_put(&locks->numbers, key, number));
+    }
+    uint32_t *parents = locks->parents.items;
+    while (parents[number - 1] != number)
+        number = parents[number - 1] = parents[parents[number - 1] - 1];
+    return number;
+}
+
+static void join_sites(struct locks *locks, const struct piles *waits) {
+    for (size_t i = 0; i < waits->all.count; i++) {
+        const struct pile_key *key = &waits->all.items[i].key;
+        if (!key->holder_site)
+            continue;
+        uint32_t waiter = lock_at(locks, key->keys[0], key->place.site);
+        uint32_t holder = lock_at(locks, key->keys[0], key->holder_site);
+        locks->parents.items[waiter - 1] = holder;
+    }
+}
+
+static bool by_lock(const struct pile *pile, struct pile_key *key) {
+    key->keys[0] = pile->key.keys[0];
+    if (pile->key.activity == ACTIVITY_LOADING || pile->key.activity == ACTIVITY_JDBC)
+        key->activity = pile->key.activity;
+    return pile->key.activity != ACTIVITY_LISTENING;
+}
+
+static bool is_deadlocked(const struct inquiry *inquiry, const struct pile *pile) {
+    for (size_t i = 0; i < inquiry->findings.count; i++) {
+        const struct finding *ring = &inquiry->findings.items[i];
+        if (ring->rule != &rule_deadlock)
+            break;
+        if (ring->place.site == pile->key.place.site || ring->place.site == pile->top.holder_site)
+            return true;
+    }
+    return false;
+}
+
+static bool matters(const struct inquiry *inquiry, const struct pile *pile) {
+    struct place place = pile->key.place;
+    /* Waits within JDBC are a statement's time, or the pool's. Some while classes load are normal.
+     */
+    if ((pile->key.activity == ACTIVITY_JDBC && inquiry->statements.is_present) ||
+        (pile->key.activity == ACTIVITY_LOADING && pile->count < 1000) ||
+        inquiry_share(inquiry, place, pile->weight) < 0.2 || is_deadlocked(inquiry, pile))
+        return false;
+    if (place.endpoint)
+        return inquiry_rate(inquiry, place, pile->weight) >= NS_PER_MS;
+    /* Workers wait on semaphores for work. */
+    return pile->count >= 5 && inquiry_owner(inquiry, place.site) != CODE_OF_JDK &&
+           !strstr(inquiry_name(inquiry, pile->key.keys[0]), "Semaphore");
+}
+
+static void add(struct inquiry *inquiry, const struct pile *pile, uint32_t lock) {
+    struct place place = pile->key.place;
+    uint32_t holder = pile->top.holder_site;
+    struct finding *flood = inquiry_found(inquiry, &rule_tiny_io, place);
+    if (flood && (!holder || holder == place.site)) {
+        inquiry_append(inquiry, flood,
+                       inquiry_say(inquiry, "Threads also wait %s in all for the lock around them.",
+                                   inquiry_time(inquiry, pile->weight)),
+                       inquiry_grade(inquiry, place, flood->time_ns + pile->weight));
+        return;
+    }
+    struct finding *finding = inquiry_add(inquiry, place, pile->weight);
+    finding->fault = lock;
+    finding->covers = holder ? holder : place.site;
+    finding->observations = pile->count;
+    finding->summary =
+        inquiry_say(inquiry, "%s spent waiting in %s for a contended lock (%s) %s.",
+                    inquiry_lead(inquiry, finding), inquiry_site(inquiry, place.site),
+                    inquiry_name(inquiry, pile->key.keys[0]),
+                    holder ? inquiry_say(inquiry, "that %s holds", inquiry_site(inquiry, holder))
+                           : "whose holder was not recorded");
+}
+
+static bool judge(struct inquiry *inquiry, struct error *err) {
+    const struct piles *all = piles_of(inquiry, "lock", err);
+    if (!all)
+        return false;
+    struct locks locks = {0};
+    struct piles waits = {0};
+    join_sites(&locks, all);
+    piles_fold(all, by_lock, &waits);
+    for (size_t i = 0; i < waits.all.count; i++) {
+        const struct pile *pile = &waits.all.items[i];
+        if (matters(inquiry, pile))
+            add(inquiry, pile, lock_at(&locks, pile->key.keys[0], pile->key.place.site));
+    }
+    piles_free(&waits);
+    map_free(&locks.numbers);
+    free(locks.parents.items);
+    return true;
+}
+
+const struct rule rule_contended_lock = {
+    "contended-lock",
+    judge,
+    "Move the holder's slow work out of the lock, or split the lock so that fewer share it.",
+    "locks",
+    .least_ns = 100 * NS_PER_MS,
+    .least_observations = 3,
+};
