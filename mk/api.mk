@@ -26,10 +26,9 @@ $(API_WORKLOADS).stamp: $(wildcard tests/workloads/api/*.java) $(API_SOURCES)
 		-d $(API_WORKLOADS) $(filter tests/%,$^)
 	@touch $@
 
-$(BUILD)/workloads/lib/libcheckout.so: tests/workloads/api/checkout.c src/agent/api/ijen.h | $(BUILD)/lib/libijen.so
+$(BUILD)/workloads/lib/libcheckout.so: tests/workloads/native/checkout.c src/agent/api/ijen.h | $(BUILD)/lib/libijen.so
 	@mkdir -p $(@D)
-	$(COMPILE) $(JNI_INCLUDES) -Wno-missing-prototypes -Wno-unused-parameter -fPIC -shared $< \
+	$(COMPILE) $(JNI_INCLUDES) -Wno-missing-prototypes -fPIC -shared $< \
 		-L$(BUILD)/lib -lijen -Wl,-rpath,'$$ORIGIN/../../lib' -pthread -o $@
 
 java-programs: $(API_WORKLOADS).stamp
-workloads: $(BUILD)/workloads/lib/libcheckout.so

@@ -38,14 +38,17 @@ static bool define(const char *name_and_fields, struct ijen_error *error) {
 }
 
 JNIEXPORT jstring JNICALL Java_Checkout_startInC(JNIEnv *jni, jobject self, jstring options) {
+    (void)self;
     return call_aside(jni, ijen_start, options);
 }
 
 JNIEXPORT jstring JNICALL Java_Checkout_stopInC(JNIEnv *jni, jobject self, jstring file) {
+    (void)self;
     return call_aside(jni, ijen_stop, file);
 }
 
 JNIEXPORT jstring JNICALL Java_Checkout_defineInC(JNIEnv *jni, jobject self, jstring text) {
+    (void)self;
     return call_aside(jni, define, text);
 }
 
@@ -64,6 +67,7 @@ static void *sell(void *name) {
 }
 
 JNIEXPORT void JNICALL Java_Checkout_sellInC(JNIEnv *jni, jobject self) {
+    (void)jni, (void)self;
     sell("ship");
     pthread_t thread;
     pthread_create(&thread, NULL, sell, "shipAside");
