@@ -4,6 +4,7 @@
 #include "query/events.h"
 
 #include <math.h>
+#include <strings.h>
 
 struct group_key {
     uint32_t is_connection, text, endpoint, site;
@@ -163,4 +164,17 @@ void statements_free(struct statements *statements) {
     free(statements->statements.items);
     free(statements->connections.items);
     *statements = (struct statements){0};
+}
+
+const char *statement_in_brief(struct arena *arena, const char *text) {
+    enum { MAX_COLUMNS_BYTES = 40, SELECT_BYTES = sizeof "select" };
+    if (strncasecmp(text, "select ", SELECT_BYTES) != 0)
+        return text;
+    int64_t depth = 0;
+    const char *at = text;
+    for (; *at && (depth != 0 || strncasecmp(at, " from ", strlen(" from ")) != 0); at++)
+        depth += (*at == '(') - (*at == ')');
+    if (!*at || at - text <= SELECT_BYTES + MAX_COLUMNS_BYTES)
+        return text;
+    return arena_printf(arena, "%.*s[...]%s", SELECT_BYTES, text, at);
 }

@@ -44,4 +44,8 @@ struct statements {
 MUST_CHECK bool statements_load(struct query *query, struct statements *out, struct error *err);
 void statements_free(struct statements *statements);
 
+/* For people: with `[...]` for a long list of selected columns, which would push the tables and the
+ * conditions out of sight. */
+const char *statement_in_brief(struct arena *arena, const char *text);
+
 #endif

@@ -176,3 +176,4 @@ def test_hibernate(ijen, any_jdk, postgres, tmp_path):
                    or row["site"].startswith("Mapped.lambda$countNotes"))
                   for row in ijen.view("sql", file)) == [
         ("joined", 1, True), ("lazily", 1, True), ("lazily", 60, True)]
+    assert "select [...] from log " in ijen("view", "sql", file).stdout

@@ -10,6 +10,13 @@ final class Cursors {
     private static final int MAX_OPEN = 8;
     private static final long MAX_PENDING_NS = 20_000_000;
 
+    /** A class of ours, so that an allocation profile does not blame the application. */
+    private static final class Link extends WeakReference<Object> {
+        Link(Object target) {
+            super(target);
+        }
+    }
+
     static final class Cursor {
         private WeakReference<Object> statement, result;
         private int recording;
@@ -36,15 +43,15 @@ final class Cursors {
     private final Cursor[] open = new Cursor[MAX_OPEN];
     private int count;
 
-    /** The result may be null, and be named later. */
-    void begin(Object statement, Object result, long request, long shape, long caller, long startNs,
-        long endNs) {
+    /** The result may be null, and be named later. So may the link to the statement. */
+    void begin(Object statement, WeakReference<Object> link, Object result, long request,
+        long shape, long caller, long startNs, long endNs) {
         closeStatement(statement);
         if (count == MAX_OPEN)
             close(0);
         Cursor cursor = open[count] != null ? open[count] : (open[count] = new Cursor());
-        cursor.statement = new WeakReference<>(statement);
-        cursor.result = result != null ? new WeakReference<>(result) : null;
+        cursor.statement = link != null ? link : new Link(statement);
+        cursor.result = result != null ? new Link(result) : null;
         cursor.recording = Statements.get().number;
         cursor.request = request;
         cursor.shape = shape;
@@ -57,7 +64,7 @@ final class Cursors {
     void nameResult(Object statement, Object result) {
         int at = indexOfStatement(statement);
         if (at >= 0)
-            open[at].result = new WeakReference<>(result);
+            open[at].result = new Link(result);
     }
 
     /** Null for a result that no call of this thread's gave. */
@@ -76,10 +83,13 @@ final class Cursors {
             cursor.flush(false);
     }
 
-    void closeStatement(Object statement) {
+    /** True when it was last executed with a text, as a prepared statement never is. */
+    boolean closeStatement(Object statement) {
         int at = indexOfStatement(statement);
+        boolean isPlain = at >= 0 && open[at].statement instanceof Link;
         if (at >= 0)
             close(at);
+        return isPlain;
     }
 
     void flushAll() {

@@ -79,8 +79,8 @@ final class JdbcCaller {
                 Statements.get().findOrAdd(target).batchShape = 0;
                 break;
             case CLOSE_STATEMENT:
-                cursors.closeStatement(target);
-                Statements.get().remove(target);
+                if (!cursors.closeStatement(target)) // An object's first identity hash is slow.
+                    Statements.get().remove(target);
                 break;
             case CLOSE_RESULT:
                 cursors.closeResult(target);
@@ -136,7 +136,8 @@ final class JdbcCaller {
                                               : 0;
         long stack = Statements.called0(request, shape, startNs, endNs, batched, failed, false);
         if (!failed && (step == EXECUTED || step == EXECUTED_PREPARED))
-            cursors.begin(statement, result, request, shape, stack, startNs, endNs);
+            cursors.begin(statement, step == EXECUTED ? null : open, result, request, shape, stack,
+                startNs, endNs);
     }
 
     /** The first execution also has the time of preparing, where some drivers do most work. */

@@ -13,6 +13,7 @@ static void add_row(struct table *table, const struct model *model,
     const struct sql_sums *sums = &record->sums;
     const struct cell cells[] = {
         cell_text(record->text),
+        cell_text(statement_in_brief(&table->arena, record->text)),
         cell_text(record->endpoint ? record->endpoint->name : NULL),
         cell_text(record->site ? model_method(model, record->site)->label : NULL),
         cell_integer(sums->calls),
@@ -36,7 +37,8 @@ static void fill(struct table *table, const struct model *model, bool is_sql,
         calls += (double)records[i].sums.calls;
         total_ns += (double)records[i].sums.time_ns;
     }
-    TABLE_COLUMNS(table, {is_sql ? "statement" : "pool", is_sql ? COLUMN_TEXT : COLUMN_NAME},
+    TABLE_COLUMNS(table, {is_sql ? "statement" : "pool", COLUMN_TEXT, FOR_SCRIPTS},
+                  {is_sql ? "sql" : "data source", is_sql ? COLUMN_TEXT : COLUMN_NAME, FOR_PEOPLE},
                   {"endpoint", COLUMN_TEXT}, {"site", COLUMN_NAME}, {"calls", COLUMN_COUNT},
                   {"per_request", COLUMN_COUNT, IF_ROOM},
                   {"total_ns", COLUMN_DURATION, .whole = total_ns},

@@ -99,7 +99,7 @@ static void put_text(struct writing *writing, bool after_space, const char *text
 }
 
 /* Returns how many units it took. */
-static size_t put_wide(char **to, const uint16_t *units, size_t left) {
+static ALWAYS_INLINE size_t put_wide(char **to, const uint16_t *units, size_t left) {
     bool is_pair = left > 1 && units[0] >> 10 == 0x36 && units[1] >> 10 == 0x37;
     uint32_t code = is_pair ? 0x10000 + ((units[0] & 0x3ffU) << 10 | (units[1] & 0x3ffU))
                     : units[0] >> 11 == 0x1b ? 0xfffd

@@ -14,7 +14,7 @@ void tokens_begin(struct tokens *tokens, const struct sql_input *input) {
     tokens->window[0] = 0;
 }
 
-static void refill(struct tokens *tokens) {
+static NOINLINE void refill(struct tokens *tokens) {
     size_t kept = (size_t)(tokens->end - tokens->at);
     size_t count = min_u64(tokens->input->length - tokens->taken, TOKENS_WINDOW_UNITS - kept);
     uint16_t *fresh = tokens->window + kept;
@@ -228,7 +228,7 @@ static enum token_kind take(struct tokens *tokens, struct token *token) {
     return at[0] == '?' ? TOKEN_VALUE : TOKEN_SYMBOL;
 }
 
-void tokens_take(struct tokens *tokens, struct token *token) {
+static NOINLINE void take_any(struct tokens *tokens, struct token *token) {
     token->follows_space = false;
     bool is_readable = skip_blanks(tokens, &token->follows_space);
     token->units = tokens->at;
@@ -237,4 +237,22 @@ void tokens_take(struct tokens *tokens, struct token *token) {
                   : tokens->at < tokens->end ? take(tokens, token)
                                              : TOKEN_END;
     token->next = *tokens->at;
+}
+
+/* Most tokens are a plain word or a comma, after one space or none. */
+void tokens_take(struct tokens *tokens, struct token *token) {
+    has_more(tokens);
+    bool follows_space = *tokens->at == ' ';
+    const uint16_t *at = tokens->at + follows_space;
+    size_t length = *at == ',' || *at == '=' || *at == '(' || *at == ')';
+    bool is_word = is_letter(*at);
+    while (is_word && length < TOKEN_MAX_UNITS && is_in_word(at[length]))
+        length++;
+    if (length == 0 || length == TOKEN_MAX_UNITS || at[length] == '\'') {
+        take_any(tokens, token);
+        return;
+    }
+    *token =
+        (struct token){is_word ? TOKEN_WORD : TOKEN_SYMBOL, follows_space, at[length], at, length};
+    tokens->at = at + length;
 }
