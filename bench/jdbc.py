@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import subprocess
 
-from bench.support import jvm, machine
+from bench.support import machine
 from bench.support.report import Report
 
 RECORDING = machine.scratch("jdbc") / "run.jfr"

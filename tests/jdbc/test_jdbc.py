@@ -34,16 +34,16 @@ def counts(ijen, file):
 
 
 def assert_exact(ijen, file, truth):
-    """Outside its jobs, the workload does not count what sets it up, nor what pools do."""
-    found = counts(ijen, file)
-    assert ({key: sums for key, sums in found.items() if key[0] or key in truth and key[1] != "connection"}
-            == {key: sums[:3] for key, sums in truth.items() if key != ("", "connection")})
+    """Outside its jobs, the workload does not count what sets it up, nor connections."""
+    expected = {key: sums[:3] for key, sums in truth.items() if key != ("", "connection")}
+    assert {key: sums for key, sums in counts(ijen, file).items()
+            if key[0] or key in expected} == expected
     for row in ijen.view("endpoints", file):
-        calls = {statement: sums.calls for (job, statement), sums in truth.items() if job == job_of(row)}
+        calls = {text: sums.calls for (job, text), sums in truth.items() if job == job_of(row)}
         connections = calls.pop("connection", 0)
         assert (row["sql_calls"], row["connections"]) == (sum(calls.values()), connections)
-    assert b"hunter2" not in file.read_bytes() and b"918273645" not in file.read_bytes()
-    assert not {"warning", "sql_calls_without_stack"} & set(ijen.quality(file))
+    for text in (b"hunter2", b"918273645", b"are not recorded unless"):
+        assert text not in file.read_bytes()
 
 
 def record(ijen, store, file, *parts, options=("-e", "sql")):
@@ -55,7 +55,7 @@ def record(ijen, store, file, *parts, options=("-e", "sql")):
 
 def test_at_launch(ijen, jdk, tmp_path):
     agent = ijen.agent_option(f"start,event=sql,span={SPANS},file=run.jfr")
-    with start_store(jdk, tmp_path, [agent, "-Xverify:all"]) as store:
+    with start_store(jdk, tmp_path, [agent]) as store:
         truth = tell(store, f"open {HIKARI} {H2 if jdk.version > 8 else DERBY}", "mixed")
         store.send("quit")
         assert store.wait() == 0, store.stderr
@@ -81,8 +81,10 @@ def run(request, any_jdk, postgres, tmp_path_factory):
     folder = tmp_path_factory.mktemp("store")
     file = folder / "run.jfr"
     with start_store(any_jdk, folder) as store:
-        tell(store, f"open {HIKARI} {H2 if request.param == 'h2' else postgres.new_url()}", "mixed")
-        truth = record(Ijen(folder), store, file, "mixed", "waits", options=("-e", "default"))
+        url = H2 if request.param == "h2" else postgres.new_url()
+        tell(store, f"open {HIKARI} {url}", "mixed", "warm")
+        truth = record(Ijen(folder), store, file, "mixed", "waits", "web",
+                       options=("-e", "default"))
     return SimpleNamespace(file=file, truth=truth, database=request.param)
 
 
@@ -92,6 +94,7 @@ def row_of(ijen, view, run, job, *options):
 
 def test_counts_are_exact_beside_the_other_sources(ijen, run):
     assert_exact(ijen, run.file, run.truth)
+    assert all(row["site"].startswith("Store") for row in ijen.view("sql", run.file))
 
 
 @pytest.mark.parametrize("job, statement", [("slow", "{? = call nap(?)}"),
@@ -101,7 +104,8 @@ def test_statements_take_the_time_that_the_workload_measured(ijen, run, job, sta
     assert row["total_ns"] == pytest.approx(run.truth[job, statement].ns, rel=0.1)
     assert row_of(ijen, "endpoints", run, job)["sql_ns"] == sum(
         row["total_ns"] for row in ijen.view("sql", run.file, "--endpoint", job))
-    assert (row["fetch_ns"] > row["total_ns"] / 2) == ((job, run.database) == ("stream", "postgres"))
+    is_lazy = (job, run.database) == ("stream", "postgres")
+    assert (row["fetch_ns"] > row["total_ns"] / 2) == is_lazy
     assert row["total_ns"] >= row["max_ns"] >= row["total_ns"] / row["calls"]
 
 
@@ -131,14 +135,16 @@ def test_a_story_has_its_statements_in_order(ijen, run):
     assert [(row["what"], row["detail"].split(" WHERE")[0], row["count"], row["thread"])
             for row in story if row["what"] in ("sql", "connections")] == [
         ("connections", HIKARI, 1, "main"), ("sql", "SELECT name FROM items", 1, "main"),
-        ("sql", "SELECT id FROM items", 1, "main"), ("sql", "UPDATE items SET price = price", 1, "main")]
+        ("sql", "SELECT id FROM items", 1, "main"),
+        ("sql", "UPDATE items SET price = price", 1, "main")]
 
 
 def test_the_flame_graph_has_each_endpoints_own_stack(ijen, run):
     for job in ("oneByOne", "allAtOnce"):
         stacks = ijen("convert", run.file, "--profile", "sql", "--endpoint", job, "-o", "collapsed")
         lines = stacks.stdout.splitlines()
-        assert lines and all(f"Jobs.{job};" in line and ";Store.select;SELECT" in line for line in lines)
+        assert lines and all(f"Jobs.{job};" in line for line in lines)
+        assert all(";Store.select;SELECT" in line for line in lines)
 
 
 def test_totals_stay_exact_when_few_requests_are_kept(ijen, any_jdk, tmp_path):

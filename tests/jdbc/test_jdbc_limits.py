@@ -37,7 +37,8 @@ def test_megabyte_statements_keep_both_ends(ijen, storm):
 
 
 def test_broken_text_and_unknown_text(storm):
-    assert storm.jobs["odd"] == {"SELECT \ufffdx, 😀, <b> FROM t WHERE a = ?": 1, "(text unknown)": 2}
+    assert storm.jobs["odd"] == {
+        "SELECT \ufffdx, 😀, <b> FROM t WHERE a = ?": 1, "(text unknown)": 2}
 
 
 def test_a_million_different_statements_are_all_counted_in_bounded_room(storm):
@@ -54,22 +55,23 @@ def test_a_thread_is_still_followed_after_its_stack_overflowed(storm):
     assert storm.jobs[""]["SELECT a FROM surface"] == storm.jobs[""]["SELECT a FROM leaked"] == 1
 
 
-def test_what_cannot_be_probed_is_said(ijen, any_jdk, tmp_path):
-    def warnings(file):
-        return " ".join(row["value"] for row in ijen.view("quality", tmp_path / file)
-                        if row["metric"] == "warning")
+def warnings(ijen, file):
+    rows = ijen.view("quality", file)
+    return " ".join(row["value"] for row in rows if row["metric"] == "warning")
 
+
+def test_what_cannot_be_probed_is_said(ijen, any_jdk, tmp_path):
     with start_store(any_jdk, tmp_path) as store:
         tell(store, "Extremes prepare")
         for file in ("first.jfr", "second.jfr"):
             ijen("start", "-e", "sql", store.pid)
             tell(store, "Extremes inherit")
             ijen("stop", "-f", tmp_path / file, store.pid)
-    assert "Extremes$Source.getConnection" in warnings("first.jfr")
-    assert "Extremes$Base" in warnings("first.jfr")
-    assert "Extremes$Base" not in warnings("second.jfr")
-    assert [(row["pool"], row["calls"]) for row in ijen.view("connections", tmp_path / "second.jfr")] == [
-        ("Extremes$Source", 1)]
+    assert "Extremes$Source.getConnection" in warnings(ijen, tmp_path / "first.jfr")
+    assert "Extremes$Base" in warnings(ijen, tmp_path / "first.jfr")
+    assert "Extremes$Base" not in warnings(ijen, tmp_path / "second.jfr")
+    [row] = ijen.view("connections", tmp_path / "second.jfr")
+    assert (row["pool"], row["calls"]) == ("Extremes$Source", 1)
 
 
 def test_the_same_is_said_when_the_jvm_exits(ijen, any_jdk, tmp_path):
@@ -78,10 +80,10 @@ def test_the_same_is_said_when_the_jvm_exits(ijen, any_jdk, tmp_path):
         tell(store, "Extremes inherit")
         store.send("quit")
         assert store.wait() == 0, store.stderr
-    assert "Extremes$Base" in ijen("view", "quality", tmp_path / "run.jfr", "--format", "csv").stdout
+    assert "Extremes$Base" in warnings(ijen, tmp_path / "run.jfr")
 
 
-def test_a_running_request_is_in_a_dump_and_a_filter_leaves_other_threads_out(ijen, any_jdk, tmp_path):
+def test_a_dump_has_a_running_request_and_a_filter_holds(ijen, any_jdk, tmp_path):
     with start_store(any_jdk, tmp_path) as store:
         tell(store, "Extremes prepare")
         ijen("start", "-e", "sql", "--span", "Extremes$Jobs.*", "--filter", "lingerer", store.pid)
@@ -90,5 +92,6 @@ def test_a_running_request_is_in_a_dump_and_a_filter_leaves_other_threads_out(ij
         tell(store, "Extremes endLingering")
         ijen("stop", "-f", tmp_path / "run.jfr", store.pid)
     for file, calls in (("dump.jfr", 3), ("run.jfr", 7)):
-        assert [(row["endpoint"], row["site"], row["calls"]) for row in ijen.view("sql", tmp_path / file)] == [
-            ("Extremes$Jobs.linger", "Extremes.run", calls)]
+        [row] = ijen.view("sql", tmp_path / file)
+        assert (row["endpoint"], row["site"], row["calls"]) == (
+            "Extremes$Jobs.linger", "Extremes.run", calls)

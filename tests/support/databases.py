@@ -15,9 +15,9 @@ from typing import NamedTuple
 from support import machine
 from support.process import Process
 
-JARS = ("h2 postgresql derby xerial-sqlite-jdbc HikariCP commons-dbcp2 commons-pool2 commons-logging "
-        "tomcat9-jdbc tomcat9-juli slf4j-api slf4j-nop hibernate-core hibernate-commons-annotations "
-        "geronimo-jpa_2.0_spec geronimo-jta-1.2-spec dom4j antlr commons-collections3 javassist")
+JARS = """h2 postgresql derby xerial-sqlite-jdbc HikariCP commons-dbcp2 commons-pool2 tomcat9-jdbc
+tomcat9-juli commons-logging slf4j-api slf4j-nop hibernate-core hibernate-commons-annotations
+geronimo-jpa_2.0_spec geronimo-jta-1.2-spec dom4j antlr commons-collections3 javassist"""
 HIKARI = "com.zaxxer.hikari.HikariDataSource"
 DBCP = "org.apache.commons.dbcp2.BasicDataSource"
 TOMCAT_POOL = "org.apache.tomcat.jdbc.pool.DataSource"
@@ -80,7 +80,7 @@ class Postgres:
 
 @contextlib.contextmanager
 def postgres():
-    """A server on loopback. It refuses to run as root, and pytest's folders are closed to others."""
+    """A server on loopback. It will not run as root, and pytest's folders are closed to others."""
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     if not found:
         machine.missing("PostgreSQL")
@@ -91,12 +91,13 @@ def postgres():
             nobody = pwd.getpwnam("nobody")
             account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             shutil.chown(folder, nobody.pw_uid)
-        subprocess.run([programs / "initdb", "--no-sync", "--auth=trust", "--locale=C", "-E", "UTF8",
-                        "-U", "test", "data"], cwd=folder, check=True, stdout=subprocess.DEVNULL,
-                       **account)
+        subprocess.run([programs / "initdb", "--no-sync", "--auth=trust", "--locale=C",
+                        "-E", "UTF8", "-U", "test", "data"],
+                       cwd=folder, check=True, stdout=subprocess.DEVNULL, **account)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        command = [programs / "postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", port, "-k", ""]
+        command = [programs / "postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", port,
+                   "-k", ""]
         with Process(command, folder, **account) as process:
             server = Postgres(programs, port)
             while server.psql("SELECT 1").returncode != 0:

@@ -1,6 +1,11 @@
+import com.sun.net.httpserver.HttpServer;
 import java.io.BufferedReader;
+import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.reflect.Method;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.URL;
 import java.sql.CallableStatement;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -277,6 +282,32 @@ public final class Store {
             Thread.sleep(400);
         }
         starved.get();
+    }
+
+    /** Loads the classes that would else take time outside the driver's calls. */
+    static void warm() throws SQLException {
+        Jobs.slow();
+    }
+
+    /** Unlike a span's, the endpoint of these requests is settled only as they end. */
+    static void web() throws Exception {
+        HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        server.createContext("/", exchange -> {
+            try {
+                load("GET /items/{id}", ITEMS / 4);
+            } catch (SQLException e) {
+                throw new IOException(e);
+            }
+            exchange.sendResponseHeaders(204, -1);
+            exchange.close();
+        });
+        server.start();
+        for (int id = 0; id < 5; id++)
+            new URL("http", "127.0.0.1", server.getAddress().getPort(), "/items/" + id)
+                .openConnection(Proxy.NO_PROXY)
+                .getInputStream()
+                .close();
+        server.stop(0);
     }
 
     static void mixed() throws Exception {
