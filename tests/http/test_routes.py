@@ -30,7 +30,7 @@ def routed():
 
 
 @pytest.mark.parametrize("version, way", [
-    (17, "attach"), *(pytest.param(version, "launch", marks=pytest.mark.soak) for version in (8, 25))])
+    (17, "attach"), *(pytest.param(version, "launch", marks=pytest.mark.soak) for version in (11, 25))])
 def test_an_endpoint_is_the_route(ijen, workloads, tmp_path, version, way):
     file = tmp_path / "run.jfr"
     options = [ijen.agent_option("start,http")] * (way == "launch")

@@ -37,11 +37,11 @@ def script(server):
     if server in SERVLETS:
         steps += [("GET", f"/{path}", f"/{path}", status, fails) for path, status, fails in (
             ("forbidden", 403, False), ("forward", 200, False), ("at-once", 200, False),
-            ("dispatch", 503, True), ("timeout", 500, True), ("half", 200, True),
+            ("dispatch", 503, True), ("half", 200, True),
             ("handed-on", 200, False))]
     if server == "tomcat10":  # The compiler of JSP needs JDK 11.
         steps += [("GET", path, path, 200, False) for path in ("/page.jsp", "/include")]
-    return steps * 2
+    return steps * 2 + [("GET", "/timeout", "/timeout", 500, True)] * (server in SERVLETS)
 
 
 def play(web, server):

@@ -75,6 +75,9 @@ public final class App extends HttpServlet implements Filter {
                     return null;
                 });
                 break;
+            case "handed-on":
+                answer(path, response);
+                break;
             case "at-once":
                 answer(path, response);
                 request.startAsync().complete();
@@ -84,7 +87,7 @@ public final class App extends HttpServlet implements Filter {
                 again.start(() -> again.dispatch("/dispatched/busy"));
                 break;
             case "timeout":
-                request.startAsync().setTimeout(1);
+                request.startAsync().setTimeout(300); // Jetty can miss one that is over at once.
                 break;
             case "half":
                 response.flushBuffer();
