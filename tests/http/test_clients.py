@@ -108,7 +108,7 @@ def test_times_are_those_that_the_caller_measured(run):
         endpoint = f"GET /calls/{client}/slow"
         [row] = [row for row in run.rows if row["endpoint"] == endpoint]
         assert row["total_ns"] == run.endpoints[endpoint]["downstream_ns"]
-        # The caller's time also has the body, and its own waking up.
+        # The peer's sleep is most of the caller's time, which also has the body and a waking up.
         served_ns = run.truth[f"least /calls/{client}/slow"]
         assert served_ns <= row["total_ns"] <= 1.1 * run.truth[f"/calls/{client}/slow"], row
 

@@ -11,7 +11,6 @@ import threading
 
 import pytest
 
-from support import machine
 from support.web import Web
 
 WORDS = ["".join(letters) for letters in itertools.product(string.ascii_lowercase[6:], repeat=2)]

@@ -30,7 +30,8 @@ def routed():
 
 
 @pytest.mark.parametrize("version, way", [
-    (17, "attach"), *(pytest.param(version, "launch", marks=pytest.mark.soak) for version in (11, 25))])
+    (17, "attach"),
+    *(pytest.param(version, "launch", marks=pytest.mark.soak) for version in (11, 25))])
 def test_an_endpoint_is_the_route(ijen, workloads, tmp_path, version, way):
     file = tmp_path / "run.jfr"
     options = [ijen.agent_option("start,http")] * (way == "launch")
@@ -44,8 +45,8 @@ def test_an_endpoint_is_the_route(ijen, workloads, tmp_path, version, way):
     assert counts(ijen, file) == collections.Counter(
         f"GET /routes{endpoint}" for _, endpoint, _ in routed())
     assert b"secret" not in file.read_bytes()
-    assert {row["value"] for row in ijen.view("quality", file) if row["metric"] == "http_routes"} == {
-        "Spring MVC", "Jersey", "RESTEasy"}
+    assert {"Spring MVC", "Jersey", "RESTEasy"} == {
+        row["value"] for row in ijen.view("quality", file) if row["metric"] == "http_routes"}
 
 
 def test_unknown_versions_switch_their_probes_off_and_servlets_still_count(

@@ -19,7 +19,8 @@ NAMES = {"tomcat9": "Tomcat", "tomcat10": "Tomcat", "jetty": "Jetty", "netty": "
 
 # Each server both ways, and each JDK. The distribution's Netty and Tomcat 10 need JDK 11.
 RUNS = [(8, "attach", "tomcat9"), (11, "launch", "jetty offloaded"),
-        (17, "attach", "tomcat10 jdk"), (21, "launch", "tomcat9 jdk"), (25, "attach", "jetty netty")]
+        (17, "attach", "tomcat10 jdk"), (21, "launch", "tomcat9 jdk"),
+        (25, "attach", "jetty netty")]
 ALL_RUNS = [pytest.param((version, way, servers), marks=pytest.mark.soak)
             for version in (8, 11, 17, 21, 25) for way in ("launch", "attach")
             for servers in ("tomcat9 jetty jdk", "tomcat10 netty offloaded")[:1 + (version > 8)]]
@@ -76,7 +77,8 @@ def run(request, ijen, workloads, tmp_path_factory):
             ijen("start", "-e", SOURCES, "-i", "1ms", web.pid)
         replies = {server: play(web, server) for server in servers}
         for server in servers:
-            web.ask(server, "/traced", headers={"TraceParent": f"00-{TRACE_ID}-00f067aa0ba902b7-01"})
+            web.ask(server, "/traced",
+                    headers={"TraceParent": f"00-{TRACE_ID}-00f067aa0ba902b7-01"})
             for scene in list(TIMED) * ROUNDS:
                 web.ask(server, f"/{scene}")
             web.send_raw(server, pipelined(server))

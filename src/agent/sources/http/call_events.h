@@ -10,8 +10,8 @@ enum { CALL_TARGET_BYTES = 344 };
 
 void call_events_start(int64_t bytes_per_second);
 
-/* `event` is an HTTP_CALL. The stack is borrowed, and may be NULL. */
-void call_events_write(struct sink *sink, const struct emission *event, struct kept_stack *stack);
+/* `given` is an HTTP_CALL. The stack is borrowed, and may be NULL. */
+void call_events_write(struct sink *sink, const struct emission *given, struct kept_stack *stack);
 
 /* At each flush. */
 void call_events_flush(void);
