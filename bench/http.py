@@ -30,12 +30,11 @@ def classpath() -> str:
 def best_rounds(version: int, name: str) -> list[tuple[float, ...]]:
     """The time and the bytes of a JVM without the agent and of one with it, which take turns."""
     agent = f"-agentpath:{machine.AGENT}=start,http,file={FOLDER / 'run.jfr'}"
+    java, program = str(machine.jdk(version).java), ["-cp", classpath(), "costs.Costs", name]
     with contextlib.ExitStack() as stack:
         children = [stack.enter_context(subprocess.Popen(
-            [str(machine.jdk(version).java), *options, "-cp", classpath(), "costs.Costs", name],
-            cwd=FOLDER, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL))
-            for options in ([], [agent])]
+            command, cwd=FOLDER, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL)) for command in ([java, *program], [java, agent, *program])]
         rounds = [[one_round(child) for child in children] for _ in range(ROUNDS)]
     return [min(column) for column in zip(*rounds)]
 

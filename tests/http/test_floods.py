@@ -80,7 +80,7 @@ def test_what_makes_no_sense_changes_no_reply(ijen, workloads, any_jdk, tmp_path
 
 def test_calls_stay_exact_and_their_targets_few(ijen, workloads, any_jdk, tmp_path):
     file = tmp_path / "run.jfr"
-    asked = {"apache4": ("/jdk/same", 4000), "okHttp": ("/jdk/*", 300)}
+    asked = {"okHttp": ("/jdk/*", 300), "apache4": ("/jdk/same", 4000)}
     with Web(any_jdk, ["calls", "jdk"], tmp_path, [ijen.agent_option("start")]) as web:
         for client, (path, times) in asked.items():
             web.ask("calls", f"/{client}/many", headers={
