@@ -80,14 +80,14 @@ def test_what_makes_no_sense_changes_no_reply(ijen, workloads, any_jdk, tmp_path
 
 def test_calls_stay_exact_and_their_targets_few(ijen, workloads, any_jdk, tmp_path):
     file = tmp_path / "run.jfr"
-    asked = {"okHttp": ("/jdk/*", 300), "apache4": ("/jdk/same", 4000)}
+    asked = [("apache4", "/jdk/same", 1), ("okHttp", "/jdk/*", 300), ("apache4", "/jdk/same", 3999)]
     with Web(any_jdk, ["calls", "jdk"], tmp_path, [ijen.agent_option("start")]) as web:
-        for client, (path, times) in asked.items():
+        for client, path, times in asked:
             web.ask("calls", f"/{client}/many", headers={
                 "Ask": f"http://127.0.0.1:{web.ports['jdk']}{path}", "Times": str(times)})
         web.stop(ijen, file)
     rows = ijen.view("downstream", file)
-    for client, (_, times) in asked.items():
+    for client, times in (("apache4", 4000), ("okHttp", 300)):
         assert sum(row["calls"] for row in rows if row["site"].endswith(client)) == times
     assert len(rows) == 101
     assert [row["calls"] for row in rows if row["target"].endswith("/(other)")] == [201]
