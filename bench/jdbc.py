@@ -14,7 +14,7 @@ RUNS = 2
 ROWS = (
     ("execute", "executing a prepared statement", 1000),
     ("query", "prepare, execute, fetch a row and close", 1000),
-    ("literal", "the same with a text never seen before", 1000),
+    ("literal", "a query never seen before, fetched, closed", 1000),
     ("row", "each further row", None),
     ("h2", "prepare, execute, fetch and close on H2", 1000),
 )

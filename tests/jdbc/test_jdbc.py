@@ -9,7 +9,7 @@ from support.databases import DBCP, HIKARI, TOMCAT_POOL, start_store, tell
 from support.product import Ijen
 
 SPANS = "*$Jobs.*"
-H2 = "jdbc:h2:mem:store"
+H2 = "jdbc:h2:mem:store;DB_CLOSE_ON_EXIT=FALSE"  # Closing would wait for the open connections.
 DERBY = "jdbc:derby:memory:store;create=true"
 
 
