@@ -136,6 +136,13 @@ def test_an_idle_jvm_has_none(ijen, any_jdk, start_jvm):
     assert named(ijen.view("findings", jvm.cwd / "idle.jfr")) == []
 
 
+def test_javac_has_none(ijen, any_jdk, tmp_path):
+    sources = sorted((machine.ROOT / "tests" / "workloads").glob("*.java"))
+    ijen("record", "-f", tmp_path / "run.jfr", "--", any_jdk.javac, "-encoding", "UTF-8", "-d",
+         tmp_path, *sources)
+    assert named(ijen.view("findings", tmp_path / "run.jfr")) == []
+
+
 def test_a_hot_spot_outside_requests(ijen, any_jdk, start_jvm):
     file = record_part(ijen, start_jvm(any_jdk, "Faults"), "hot", "-e", "cpu")
     assert named(ijen.view("findings", file)) == [("cpu-hot-spot", "", "Faults.score")]

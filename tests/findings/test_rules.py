@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support import machine
-from support.made_files import CLASS, INSTANT, LASTING, TEXT, TIME, Chunk
+from support.made_files import CLASS, INSTANT, LASTING, SAMPLE, TEXT, TIME, Chunk
 
 MS = 10**6
 TIMED = [TIME, "duration long @ticks"]
@@ -91,6 +91,27 @@ def blocks(made, freed, at):
             made.on_stack("profiler.Free", "app/Main.run", 2 + number, at=9.5)
 
 
+def crowded(made, holder_state):
+    """A contended lock among threads that mostly wait for a processor."""
+    made.declare_event("app.Wall", [*SAMPLE, "time long @ns @weight"], profile="wall")
+    made.on_stack("app.Wall", "app/Main.run", "STATE_RUNNABLE", 10_000 * MS)
+    made.on_stack("app.Wall", "app/Main.run", "STATE_READY", 90_000 * MS)
+    made.on_stack("app.Wall", "app/Main.run app/Cache.get", holder_state, 3000 * MS)
+    waits(made, "jdk.JavaMonitorEnter", 30, made.java_class("app/Cache"))
+
+
+def survivors(made, stacks, age_s=5, growth=2**20):
+    """10 MiB from each stack, after ten seconds."""
+    made.declare_event("ijen.LiveList", [TIME, "span long @ns"])
+    made.declare_event("ijen.LiveObjects", [*INSTANT, f"objectClass {CLASS} @key",
+                                            "bytes long @bytes @weight", "samples long",
+                                            "age long @ns", "growth long @bytes"], profile="live")
+    made.event("ijen.LiveList", 9.9, 9900 * MS)
+    for stack in stacks:
+        made.on_stack("ijen.LiveObjects", stack, made.java_class("[B"), 10 * 2**20, 100,
+                      age_s * 1000 * MS, growth, at=9.9)
+
+
 def scattered(made):
     for number in range(300):
         made.samples(f"app/Main.run org/apache/Step.number{number % 20}", 3)
@@ -109,6 +130,8 @@ FAULTS = {
     "pinned": (lambda made: waits(made, "jdk.VirtualThreadPinned", 30), "pinning", "app.Cache.get"),
     "a lock": (lambda made: waits(made, "jdk.JavaMonitorEnter", 30, made.java_class("app/Cache")),
                "contended-lock", "app.Cache.get"),
+    "a holder that sleeps": (lambda made: crowded(made, "STATE_SLEEPING"), "contended-lock",
+                             "app.Cache.get"),
     "syncs": (lambda made: waits(made, "jdk.FileForce", 30, "/log"), "fsync", "app.Cache.get"),
     "a regex": (lambda made: spread(made, COMPILING, 600), "repeated-setup", "app.Form.check"),
     "throws": (lambda made: throws(made, 20_000), "exceptions-as-control-flow", "app.Form.parse"),
@@ -116,6 +139,8 @@ FAULTS = {
     "garbage": (lambda made: buffers(made, 64, 1000), "heavy-allocation", "app.Files.load"),
     "garbage and its pauses": (lambda made: (buffers(made, 64, 1000), collections(made, 200)),
                                "heavy-allocation", "app.Files.load"),
+    "kept": (lambda made: survivors(made, ["app/Sessions.open java/util/HashMap.put"]), "heap-leak",
+             "app.Sessions.open"),
     "never freed": (lambda made: blocks(made, False, lambda n: n * 0.09), "native-leak",
                     "app.Zip.open"),
     "hot": (lambda made: made.samples("app/Main.run app/Sort.bubble", 600), "cpu-hot-spot",
@@ -133,10 +158,18 @@ HARMLESS = {
     "brief waits": lambda made: waits(made, "jdk.JavaMonitorEnter", 1, made.java_class("app/C")),
     "workers on a semaphore": lambda made: waits(
         made, "jdk.ThreadPark", 100, made.java_class("java/util/concurrent/Semaphore$FairSync")),
+    "a holder with no processor": lambda made: crowded(made, "STATE_READY"),
+    "turns at accepting": lambda made: waits(
+        made, "jdk.JavaMonitorEnter", 100, made.java_class("java/lang/Object"),
+        stack="app/Server.run java/net/ServerSocket.accept"),
     "a few commits": lambda made: waits(made, "jdk.FileForce", 300, "/log", count=10),
     "a slow first regex": lambda made: made.samples(COMPILING, 40),
     "a slow initialiser": lambda made: made.samples("app/Tables.<clinit> app/Tables.fill", 600),
     "looking for classes": lambda made: throws(made, 20_000, "app/Main.run java/lang/Class.forName"),
+    "a table from the start": lambda made: survivors(made, ["app/Tables.fill"], 9, 0),
+    "a table from the middle": lambda made: survivors(made, ["app/Tables.fill"], 5, 2**21),
+    "a library at work": lambda made: survivors(made, ["app/Build.run com/sun/tools/Parser.term"]),
+    "growing all over": lambda made: survivors(made, [f"app/Tree.node{n}" for n in range(8)]),
     "freed": lambda made: blocks(made, True, lambda n: n * 0.09),
     "built once": lambda made: blocks(made, False, lambda n: 1),
     "busy with many things": scattered,

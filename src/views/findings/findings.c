@@ -1,6 +1,7 @@
 #include "views/findings/findings.h"
 
 #include "views/findings/rule.h"
+#include "views/findings/starvation.h"
 
 enum { NAMED_ENDPOINTS = 3 };
 
@@ -53,8 +54,12 @@ static bool prepare(struct inquiry *inquiry, struct error *err) {
     inquiry->duration_ns = (double)query_duration_ns(inquiry->query);
     if (inquiry->duration_ns == 0)
         inquiry->duration_ns = inquiry->cpu_ns;
-    return cpu && (!query_has_profile(inquiry->query, "sql") ||
-                   statements_load(inquiry->query, &inquiry->statements, err));
+    inquiry->wall = cpu ? piles_of(inquiry, "wall", err) : NULL;
+    if (!inquiry->wall)
+        return false;
+    inquiry->is_starved = starvation_is_general(inquiry->wall);
+    return !query_has_profile(inquiry->query, "sql") ||
+           statements_load(inquiry->query, &inquiry->statements, err);
 }
 
 /* Time and memory on one scale. */

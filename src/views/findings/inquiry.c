@@ -40,7 +40,7 @@ enum severity inquiry_grade(const struct inquiry *inquiry, struct place place, d
     double each_ns = inquiry_rate(inquiry, place, time_ns);
     if (share >= 0.5 && each_ns >= 10 * NS_PER_MS)
         return SEVERITY_HIGH;
-    return share >= 0.25 || each_ns >= 10 * NS_PER_MS ? SEVERITY_MEDIUM : SEVERITY_LOW;
+    return share >= 0.25 || each_ns >= 5 * NS_PER_MS ? SEVERITY_MEDIUM : SEVERITY_LOW;
 }
 
 struct finding *inquiry_add(struct inquiry *inquiry, struct place place, double time_ns) {

@@ -1,6 +1,7 @@
 #include "views/findings/piles.h"
 
 #include "query/filter.h"
+#include "query/states.h"
 #include "views/findings/rule.h"
 
 struct cached_piles {
@@ -13,6 +14,7 @@ struct loading {
     struct inquiry *inquiry;
     const struct pile_query *query;
     struct piles *piles;
+    bool is_wall;
 };
 
 static struct bytes bytes_of_key(const struct pile_key *key) {
@@ -49,6 +51,7 @@ static void take(void *context, const struct sample *sample) {
     struct inquiry *inquiry = loading->inquiry;
     struct pile_key key = pile_key_of(inquiry, sample->stack, sample->context);
     key.holder_site = site_of(&inquiry->sites, &inquiry->query->model, sample->holder_stack);
+    key.state = loading->is_wall ? states_of(inquiry->query, sample->state) : 0;
     memcpy(key.keys, sample->keys, sizeof key.keys);
     if (loading->query->refine && !loading->query->refine(loading->query->context, sample, &key))
         return;
@@ -85,7 +88,7 @@ bool piles_load(struct inquiry *inquiry, const struct pile_query *query, struct 
     if (inquiry->cache.knows_profiles && !query_has_profile(inquiry->query, query->profile))
         return true;
     inquiry->cache.knows_profiles = true;
-    struct loading loading = {inquiry, query, piles};
+    struct loading loading = {inquiry, query, piles, strcmp(query->profile, "wall") == 0};
     struct sample_request request = {query->profile, query->is_timed ? SAMPLES_TIMED : 0, take,
                                      &loading};
     struct sample_totals totals;

@@ -17,8 +17,8 @@ struct pile_key {
     uint32_t activity;
     uint32_t keys[SAMPLE_MAX_KEYS];
     uint32_t holder_site;
-    /* These only where the query's `refine` sets them. */
-    uint32_t leaf, thread, state;
+    uint32_t state;        /* Of the wall profile alone. */
+    uint32_t leaf, thread; /* Only where the query's `refine` sets them. */
 };
 
 struct pile {

@@ -70,6 +70,8 @@ struct inquiry {
     ARRAY(struct traffic) traffic;  /* By place.endpoint. */
     ARRAY(struct finding) findings; /* A rule sees those of the rules before it. */
     struct statements statements;
+    const struct piles *wall;
+    bool is_starved;     /* Of processors; see starvation.h. */
     struct arena *arena; /* The table's. */
     struct site_finder sites;
     struct activity_finder activities;
@@ -80,6 +82,12 @@ struct inquiry {
 struct finding *inquiry_add(struct inquiry *inquiry, struct place place, double time_ns);
 
 enum severity inquiry_grade(const struct inquiry *inquiry, struct place place, double time_ns);
+
+/* What is done this often in a request grows with its data, however little it costs so far. */
+static inline void finding_grade_repeats(struct finding *finding, double each_request) {
+    if (finding->place.endpoint && each_request >= 100 && finding->severity == SEVERITY_LOW)
+        finding->severity = SEVERITY_MEDIUM;
+}
 
 /* An earlier rule's finding at that place, or NULL. A NULL rule is any. */
 struct finding *inquiry_found(struct inquiry *inquiry, const struct rule *rule, struct place place);

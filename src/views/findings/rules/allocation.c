@@ -59,10 +59,12 @@ static void judge_large(struct inquiry *inquiry, const struct pile *pile, double
                     inquiry_size(inquiry, pile->weight / pile->amount)));
 }
 
-/* Code that computes for long over each byte that it allocates is a hot spot instead. */
+/* Code that computes for long over each byte that it allocates is a hot spot instead. Outside
+ * requests, a site with all kinds of objects is just where a library was called. */
 static void judge_heavy(struct inquiry *inquiry, const struct pile *pile, double cpu_ns) {
     struct place place = pile->key.place;
-    if (pile->weight < 128 * MIB || pile->weight < cpu_ns / NS_PER_S * 300 * MIB ||
+    if ((!place.endpoint && pile->top_weight < pile->weight / 2) || pile->weight < 128 * MIB ||
+        pile->weight < cpu_ns / NS_PER_S * 300 * MIB ||
         inquiry_rate(inquiry, place, pile->weight) < (place.endpoint ? 4 * MIB : 200 * MIB) ||
         is_explained(inquiry, pile))
         return;

@@ -43,6 +43,7 @@ static bool judge(struct inquiry *inquiry, struct error *err) {
         struct finding *finding = inquiry_add(inquiry, place, cpu_ns);
         finding->observations = pile->weight;
         finding->covers = place.site;
+        finding_grade_repeats(finding, inquiry_rate(inquiry, place, pile->weight));
         finding->summary = inquiry_say(
             inquiry, "%s makes %s exceptions %s in %s, %s %s.", inquiry_subject(inquiry, place),
             inquiry_count(inquiry, inquiry_rate(inquiry, place, pile->weight)), inquiry_per(place),

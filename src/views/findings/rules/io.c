@@ -46,6 +46,7 @@ static void judge_tiny(struct inquiry *inquiry, const struct pile *pile) {
                     inquiry_name(inquiry, pile->top.keys[TARGET]), inquiry_count(inquiry, rate),
                     inquiry_per(place), inquiry_site(inquiry, place.site),
                     inquiry_size(inquiry, pile->amount / pile->count));
+    finding_grade_repeats(finding, rate);
     if (reads)
         finding->advice = "Each is a system call. Read through a BufferedInputStream or a "
                           "BufferedReader, or in larger blocks.";

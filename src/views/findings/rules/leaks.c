@@ -7,11 +7,12 @@
 #include "views/unfreed.h"
 
 enum { KEPT_BYTES_PER_SECOND = 10 * MIB };
+#define LONG_NS (60 * NS_PER_S)
 
 /* Outside requests, libraries fill their pools and a compiler its trees for some time. */
 static bool is_long_enough(const struct inquiry *inquiry, struct place place, double span_ns) {
     if (inquiry_owner(inquiry, place.site) != CODE_OF_APPLICATION)
-        return span_ns >= 60 * NS_PER_S;
+        return span_ns >= LONG_NS;
     return place.endpoint ? inquiry_requests(inquiry, place) >= 20 : span_ns >= 2 * NS_PER_S;
 }
 
@@ -25,9 +26,10 @@ static struct finding *add(struct inquiry *inquiry, struct place place, double b
                            double per_second) {
     struct finding *finding = inquiry_add(inquiry, place, 0);
     finding->bytes = bytes;
-    finding->severity = per_second >= MIB        ? SEVERITY_HIGH
-                        : per_second >= 10 * KIB ? SEVERITY_MEDIUM
-                                                 : SEVERITY_LOW;
+    bool is_sure = place.endpoint || inquiry->duration_ns >= LONG_NS;
+    finding->severity = per_second >= MIB && is_sure ? SEVERITY_HIGH
+                        : per_second >= 10 * KIB     ? SEVERITY_MEDIUM
+                                                     : SEVERITY_LOW;
     return finding;
 }
 
@@ -38,18 +40,34 @@ static bool by_class(const struct pile *pile, struct pile_key *key) {
 
 struct listing {
     struct inquiry *inquiry;
-    struct piles *piles; /* The amount is the growth in a second, the count bytes by births. */
+    struct live_list list;
+    struct piles sites; /* The amount is the growth in a second, the count bytes times births. */
+    double growth;      /* Of all that is alive. */
 };
 
 static double number_in(const struct event *event, const char *field) {
     return (double)jfr_integer_or(jfr_get(event->value, field), 0);
 }
 
+/* What a library builds during one long call is not for its caller to answer for. */
+static uint32_t deepest_beyond_jdk(const struct inquiry *inquiry, struct stack stack) {
+    for (uint32_t i = stack.depth; i-- > 0;) {
+        if (inquiry_owner(inquiry, stack.frames[i].method) != CODE_OF_JDK)
+            return stack.frames[i].method;
+    }
+    return 0;
+}
+
 /* An embedded database keeps what it is given. */
 static bool take_live(void *context, struct event *event, struct error *err) {
     (void)err;
-    const struct listing *listing = context;
-    struct pile_key key = pile_key_of(listing->inquiry, event_stack(event), event->context);
+    struct listing *listing = context;
+    listing->growth += number_in(event, "growth");
+    struct stack stack = event_stack(event);
+    struct pile_key key = pile_key_of(listing->inquiry, stack, event->context);
+    if (!key.place.endpoint && listing->list.span_ns < LONG_NS &&
+        deepest_beyond_jdk(listing->inquiry, stack) != key.place.site)
+        return true;
     double bytes = number_in(event, "bytes");
     double born_ns = (double)event->time_ns - number_in(event, "age") -
                      (double)listing->inquiry->query->recording->start_ns;
@@ -57,29 +75,30 @@ static bool take_live(void *context, struct event *event, struct error *err) {
                            number_in(event, "samples")};
     objects.key.keys[0] = event_name(event, "objectClass");
     if (key.activity != ACTIVITY_LOADING && key.activity != ACTIVITY_JDBC)
-        piles_add(listing->piles, (struct pile_key){key.place}, &objects);
+        piles_add(&listing->sites, (struct pile_key){key.place}, &objects);
     return true;
 }
 
-static bool read_list(struct inquiry *inquiry, int64_t time_ns, struct piles *piles,
-                      struct error *err) {
+static bool read_list(struct listing *listing, struct error *err) {
     static const char *const TYPES[] = {LIVE_OBJECTS_NAME, NULL};
-    struct query *query = inquiry->query;
+    struct query *query = listing->inquiry->query;
     int64_t from_ns = query->from_ns;
     int64_t to_ns = query->to_ns;
-    query->from_ns = time_ns;
-    query->to_ns = time_ns + 1;
-    bool ok = query_events(
-        query, &(struct event_request){TYPES, take_live, &(struct listing){inquiry, piles}}, err);
+    query->from_ns = listing->list.time_ns;
+    query->to_ns = listing->list.time_ns + 1;
+    bool ok = query_events(query, &(struct event_request){TYPES, take_live, listing}, err);
     query->from_ns = from_ns;
     query->to_ns = to_ns;
     return ok;
 }
 
-static bool grows(const struct inquiry *inquiry, const struct pile *live, double span_ns) {
+/* A program that grows all over for a short while is loading its input. */
+static bool grows(const struct listing *listing, const struct pile *live) {
+    double span_ns = (double)listing->list.span_ns;
     return live->weight >= MIB && live->observations >= 5 &&
            live->amount * span_ns / NS_PER_S >= live->weight / 3 &&
-           is_long_enough(inquiry, live->key.place, span_ns);
+           is_long_enough(listing->inquiry, live->key.place, span_ns) &&
+           (live->key.place.endpoint || span_ns >= LONG_NS || live->amount >= listing->growth / 4);
 }
 
 /* What the endpoint's requests allocated after their mean time. */
@@ -137,26 +156,27 @@ static void judge_site(struct inquiry *inquiry, const struct pile *live, const s
 }
 
 static bool judge_heap(struct inquiry *inquiry, struct error *err) {
-    struct live_list list = {0};
+    struct listing listing = {inquiry};
+    const struct live_list *list = &listing.list;
     if (query_has_profile(inquiry->query, "live") &&
-        !live_list_find(inquiry->query->recording, inquiry->query->to_ns, &list, err))
+        !live_list_find(inquiry->query->recording, inquiry->query->to_ns, &listing.list, err))
         return false;
-    if (list.time_ns == 0 || list.time_ns == INT64_MAX || list.span_ns <= 0)
+    if (list->time_ns == 0 || list->time_ns == INT64_MAX || list->span_ns <= 0)
         return true;
-    struct piles live = {0};
     struct piles allocations = {0};
     struct piles taken = {0};
-    bool ok = read_list(inquiry, list.time_ns, &live, err);
-    for (size_t i = 0; ok && i < live.all.count; i++) {
-        if (!grows(inquiry, &live.all.items[i], (double)list.span_ns))
+    bool ok = read_list(&listing, err);
+    for (size_t i = 0; ok && i < listing.sites.all.count; i++) {
+        const struct pile *live = &listing.sites.all.items[i];
+        if (!grows(&listing, live))
             continue;
         if (allocations.all.count == 0) {
             ok = piles_load(inquiry, &(struct pile_query){"alloc", true}, &allocations, err);
             piles_fold(&allocations, by_class, &taken);
         }
-        judge_site(inquiry, &live.all.items[i], &taken, (double)list.span_ns);
+        judge_site(inquiry, live, &taken, (double)list->span_ns);
     }
-    piles_free(&live);
+    piles_free(&listing.sites);
     piles_free(&allocations);
     piles_free(&taken);
     return ok;

@@ -1,6 +1,7 @@
 /* A contended lock. A recording names a lock only by its class, so one lock is taken to be a class
  * with all the sites that wait for each other on it. */
 #include "views/findings/rule.h"
+#include "views/findings/starvation.h"
 
 /* A union-find over classes at sites. Numbers count from 1. */
 struct locks {
@@ -57,13 +58,29 @@ static bool matters(const struct inquiry *inquiry, const struct pile *pile) {
      */
     if ((pile->key.activity == ACTIVITY_JDBC && inquiry->statements.is_present) ||
         (pile->key.activity == ACTIVITY_LOADING && pile->count < 1000) ||
-        inquiry_share(inquiry, place, pile->weight) < 0.2 || is_deadlocked(inquiry, pile))
+        is_deadlocked(inquiry, pile))
         return false;
+    double share = inquiry_share(inquiry, place, pile->weight);
+    double each_ns = inquiry_rate(inquiry, place, pile->weight);
     if (place.endpoint)
-        return inquiry_rate(inquiry, place, pile->weight) >= NS_PER_MS;
+        return (share >= 0.2 && each_ns >= NS_PER_MS) || (share >= 0.1 && each_ns >= 4 * NS_PER_MS);
     /* Workers wait on semaphores for work. */
-    return pile->count >= 5 && inquiry_owner(inquiry, place.site) != CODE_OF_JDK &&
+    return share >= 0.2 && pile->count >= 5 && inquiry_owner(inquiry, place.site) != CODE_OF_JDK &&
            !strstr(inquiry_name(inquiry, pile->key.keys[0]), "Semaphore");
+}
+
+static uint32_t holder_of(const struct pile *pile) {
+    return pile->top.holder_site ? pile->top.holder_site : pile->key.place.site;
+}
+
+/* A holder that loses its processor holds up many, but seldom, and has next to no time of its own.
+ */
+static bool is_more_than_starved(const struct inquiry *inquiry, const struct pile *pile,
+                                 const struct own_times *holds) {
+    return (pile->key.place.endpoint &&
+            inquiry_rate(inquiry, pile->key.place, pile->count) >= 0.1) ||
+           own_times_of(holds, holder_of(pile)) >=
+               fmin(pile->weight / 30, inquiry->duration_ns / 10);
 }
 
 static void add(struct inquiry *inquiry, const struct pile *pile, uint32_t lock) {
@@ -79,7 +96,7 @@ static void add(struct inquiry *inquiry, const struct pile *pile, uint32_t lock)
     }
     struct finding *finding = inquiry_add(inquiry, place, pile->weight);
     finding->fault = lock;
-    finding->covers = holder ? holder : place.site;
+    finding->covers = holder_of(pile);
     finding->observations = pile->count;
     finding->summary =
         inquiry_say(inquiry, "%s spent waiting in %s for a contended lock (%s) %s.",
@@ -95,17 +112,25 @@ static bool judge(struct inquiry *inquiry, struct error *err) {
         return false;
     struct locks locks = {0};
     struct piles waits = {0};
+    struct own_times holds = {0};
     join_sites(&locks, all);
     piles_fold(all, by_lock, &waits);
-    for (size_t i = 0; i < waits.all.count; i++) {
+    for (size_t i = 0; inquiry->is_starved && i < waits.all.count; i++) {
+        if (matters(inquiry, &waits.all.items[i]))
+            own_times_want(&holds, holder_of(&waits.all.items[i]));
+    }
+    bool ok = own_times_load(inquiry, &holds, err);
+    for (size_t i = 0; ok && i < waits.all.count; i++) {
         const struct pile *pile = &waits.all.items[i];
-        if (matters(inquiry, pile))
+        if (matters(inquiry, pile) &&
+            (!inquiry->is_starved || is_more_than_starved(inquiry, pile, &holds)))
             add(inquiry, pile, lock_at(&locks, pile->key.keys[0], pile->key.place.site));
     }
+    own_times_free(&holds);
     piles_free(&waits);
     map_free(&locks.numbers);
     free(locks.parents.items);
-    return true;
+    return ok;
 }
 
 const struct rule rule_contended_lock = {

@@ -1,6 +1,7 @@
 /* Waits for a database connection. All who share a pool wait alike, so the finding goes to the
  * endpoint that is likely to hold the connections: the one that spends most time not waiting. */
 #include "views/findings/rule.h"
+#include "views/findings/starvation.h"
 
 static struct place place_of(const struct inquiry *inquiry, const struct statement_record *record) {
     return (struct place){inquiry_endpoint(inquiry, record->endpoint), record->site};
@@ -8,7 +9,9 @@ static struct place place_of(const struct inquiry *inquiry, const struct stateme
 
 static bool waits(const struct inquiry *inquiry, const struct statement_record *record) {
     struct place place = place_of(inquiry, record);
-    return !record->is_remainder && usual_call_ns(&record->sums) >= 2 * NS_PER_MS &&
+    double usual_ns = usual_call_ns(&record->sums);
+    double own_ns = usual_ns * starvation_spares_jdbc(inquiry->wall, place);
+    return !record->is_remainder && (own_ns >= 2 * NS_PER_MS || usual_ns >= 10 * NS_PER_MS) &&
            inquiry_share(inquiry, place, (double)record->sums.time_ns) >= 0.2;
 }
 

@@ -1,6 +1,5 @@
 /* Tasks that wait for a thread. The fault lies with whatever keeps the pool's threads busy, which
  * the wall profile tells, and which may be another endpoint's work. */
-#include "query/states.h"
 #include "views/findings/rule.h"
 
 #include <ctype.h>
@@ -26,7 +25,6 @@ static bool by_pool(void *context, const struct sample *sample, struct pile_key 
     while (name.size > 0 && isdigit(name.data[name.size - 1]))
         name.size--;
     key->thread = names_intern(&model->names, name);
-    key->state = states_of(inquiry->query, sample->state);
     return true;
 }
 

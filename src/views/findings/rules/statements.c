@@ -1,5 +1,6 @@
 /* Statements that run too often, list too much, or take too long. Each is at most one of these. */
 #include "views/findings/rule.h"
+#include "views/findings/starvation.h"
 
 #include <ctype.h>
 
@@ -71,8 +72,7 @@ static bool judge_repeats(struct inquiry *inquiry, struct error *err) {
                         inquiry_site(inquiry, record->site), inquiry_brief(inquiry, record->text));
         if (writes)
             finding->advice = "Send them as one batch, or as one statement.";
-        if (each >= RARE_REPEATS && finding->severity == SEVERITY_LOW)
-            finding->severity = SEVERITY_MEDIUM;
+        finding_grade_repeats(finding, each);
     }
     return true;
 }
@@ -100,7 +100,10 @@ static bool is_slow(const struct inquiry *inquiry, const struct statement_record
     double usual_ns = usual_call_ns(sums);
     if (!place.endpoint)
         return usual_ns >= 100 * NS_PER_MS && share >= 0.1;
-    return share >= 0.3 && (usual_ns >= 10 * NS_PER_MS || sums->max_ns >= 2 * NS_PER_S);
+    double slow_ns = (inquiry->is_starved ? 20 : 10) * NS_PER_MS;
+    double own_ns = usual_ns * starvation_spares_jdbc(inquiry->wall, place);
+    return share >= 0.3 && ((usual_ns >= slow_ns && own_ns >= 3 * NS_PER_MS) ||
+                            usual_ns >= 5 * slow_ns || sums->max_ns >= 2 * NS_PER_S);
 }
 
 static bool judge_slow(struct inquiry *inquiry, struct error *err) {
