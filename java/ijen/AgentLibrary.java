@@ -1,6 +1,7 @@
 package ijen;
 
 import java.io.File;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -61,9 +62,9 @@ final class AgentLibrary {
         }
     }
 
-    /** Files.copy would replace the file, and its permissions with it. */
+    /** Files.copy would replace the file and its permissions, and a channel minds interrupts. */
     private static void write(InputStream in, Path file) throws IOException {
-        try (OutputStream out = Files.newOutputStream(file)) {
+        try (OutputStream out = new FileOutputStream(file.toFile())) {
             byte[] block = new byte[1 << 16];
             for (int size; (size = in.read(block)) > 0;) out.write(block, 0, size);
         }

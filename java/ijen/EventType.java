@@ -2,6 +2,8 @@ package ijen;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.Locale;
+
 /**
  * A kind of event of the application's own. It is immutable, and meant for a static field:
  *
@@ -22,15 +24,15 @@ public final class EventType {
         + " private protected public return short static strictfp super switch synchronized this"
         + " throw throws transient true try void volatile while ";
     private static final String OWN_FIELDS =
-        " startTime duration eventThread stackTrace context event ";
-    private static final String OWN_PACKAGES = " java jdk ijen ";
+        " starttime duration eventthread stacktrace context event ";
+    private static final String OWN_PACKAGES = " java jdk ijen profiler datadog ";
 
     private final String name;
     private final String fields; // ",shopper:text,items:long"
     private final String kinds; // Their first letters: "tl"
     private volatile long handle;
 
-    /** A type with no fields, named like a class but outside java, jdk and ijen. */
+    /** A type with no fields, named like a class of the application's own. */
     public EventType(String name) {
         this(name, "", "");
         String[] parts = name.split("\\.", -1);
@@ -38,7 +40,8 @@ public final class EventType {
         for (String part : parts) isValid &= isIdentifier(part);
         if (!isValid)
             throw new IllegalArgumentException("'" + name + "' cannot name an event type; name it"
-                + " like a Java class, as in shop.Order, and outside java, jdk and ijen");
+                + " like a Java class, as in shop.Order, and outside java, jdk, ijen, profiler and"
+                + " datadog");
     }
 
     private EventType(String name, String fields, String kinds) {
@@ -93,24 +96,30 @@ public final class EventType {
     private static String textOf(Object value) {
         try {
             return value != null ? value.toString() : null;
-        } catch (RuntimeException e) {
+        } catch (Throwable e) {
             return null;
         }
     }
 
     /** The two values for "none" are JFR's. */
     private static long bitsOf(Object value, boolean isDouble) {
-        Number number = value instanceof Number ? (Number) value : null;
-        if (isDouble)
-            return Double.doubleToRawLongBits(number != null ? number.doubleValue() : Double.NaN);
-        return number != null ? number.longValue() : Long.MIN_VALUE;
+        long none = isDouble ? Double.doubleToRawLongBits(Double.NaN) : Long.MIN_VALUE;
+        if (!(value instanceof Number))
+            return none;
+        try {
+            Number number = (Number) value;
+            return isDouble ? Double.doubleToRawLongBits(number.doubleValue()) : number.longValue();
+        } catch (Throwable e) {
+            return none;
+        }
     }
 
     private EventType with(String field, String kind) {
-        String fault = null;
+        String fault = null, lowered = field.toLowerCase(Locale.ROOT);
         if (!isIdentifier(field))
             fault = "'" + field + "' is no field; name it as in Java";
-        else if (isAmong(OWN_FIELDS, field) || fields.contains("," + field + ":"))
+        else if (isAmong(OWN_FIELDS, lowered)
+            || fields.toLowerCase(Locale.ROOT).contains("," + lowered + ":"))
             fault = "it has a field " + field + " already; choose another name";
         else if (kinds.length() == MAX_FIELDS)
             fault = "it has more than " + MAX_FIELDS + " fields";

@@ -8,7 +8,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * so none of those names or descriptors may change.
  */
 final class IjenBridge {
-    static final long NOT_RECORDED = -1;
+    static final long NOT_RECORDED = -1, STEP = 1L << 62;
 
     // They may be set before the class is initialised, and so must have no initialiser.
     static volatile boolean isBound, isRecording;
@@ -38,12 +38,13 @@ final class IjenBridge {
     /** Null, or else whether the options were at fault and then the message. */
     private static native byte[] run(byte[] options);
 
-    /** A request, 0 for a step, or NOT_RECORDED. */
+    /** A token, which has STEP unless it began a request; or NOT_RECORDED. */
     static native long begin(String name);
 
-    static native void endRequest(long request, boolean failed);
+    /** `opener` is the id of the thread that began it, or 0 if that is this one. */
+    static native void endRequest(long token, long opener, boolean failed);
 
-    static native void endStep(String name, long startNanos, boolean failed);
+    static native void endStep(long token, String name, long startNanos, boolean failed);
 
     static native void label(String key, String value);
 

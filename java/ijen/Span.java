@@ -1,25 +1,28 @@
 package ijen;
 
-/** A piece of work, from {@link Ijen#span} until it is closed on the same thread. */
+/** A piece of work, from {@link Ijen#span} until it is closed. */
 public final class Span implements AutoCloseable {
-    static final Span NONE = new Span(null, 0, 0);
+    static final Span NONE = new Span(null, 0, null, 0);
 
     private final String name;
-    private final long request; // 0 for a step.
+    private final long token;
+    private final Thread opener; // Null for a step.
     private final long startNanos;
     private boolean hasFailed, isClosed;
 
-    private Span(String name, long request, long startNanos) {
+    private Span(String name, long token, Thread opener, long startNanos) {
         this.name = name;
-        this.request = request;
+        this.token = token;
+        this.opener = opener;
         this.startNanos = startNanos;
     }
 
     static Span begin(String name) {
-        long request = IjenBridge.begin(name);
-        if (request == IjenBridge.NOT_RECORDED)
+        long token = IjenBridge.begin(name);
+        if (token == IjenBridge.NOT_RECORDED)
             return NONE;
-        return new Span(name, request, request == 0 ? System.nanoTime() : 0);
+        return (token & IjenBridge.STEP) != 0 ? new Span(name, token, null, System.nanoTime())
+                                              : new Span(name, token, Thread.currentThread(), 0);
     }
 
     /** Makes it end as failed. */
@@ -39,9 +42,10 @@ public final class Span implements AutoCloseable {
         if (isClosed)
             return;
         isClosed = true;
-        if (request != 0)
-            IjenBridge.endRequest(request, hasFailed);
+        if (opener == null)
+            IjenBridge.endStep(token, name, startNanos, hasFailed);
         else
-            IjenBridge.endStep(name, startNanos, hasFailed);
+            IjenBridge.endRequest(
+                token, opener == Thread.currentThread() ? 0 : opener.getId(), hasFailed);
     }
 }

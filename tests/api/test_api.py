@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import struct
 import subprocess
 import sys
 from collections import Counter
@@ -166,6 +167,41 @@ def test_only_the_first_copy_of_the_agent_works(ijen, any_jdk, start_till, tmp_p
     assert endpoints(ijen, tmp_path / "run.jfr")["ship"] == (10, 1)
 
 
+@pytest.mark.jdks(8, 25)
+def test_a_redeployed_application_leaves_nothing_behind(ijen, jdk, start_till, tmp_path):
+    till = start_till(jdk)
+    assert till.ask("elsewhere startInterrupted event=api") == "true"
+    till.do("elsewhere sell", "elsewhere stop first.jfr", "redeploy", "elsewhere start event=api",
+            "elsewhere sell", "redeploy", "elsewhere sell", "elsewhere stop second.jfr")
+    assert till.copies() == 1
+    assert_has_sales(ijen, tmp_path / "second.jfr", times=2)
+
+
+def test_spans_that_are_closed_astray(ijen, any_jdk, start_till, tmp_path):
+    till = start_till(any_jdk)
+    till.do(f"load {LIBRARY}", "start event=api", "stray", "strayInC", "stop run.jfr")
+    file = tmp_path / "run.jfr"
+    assert endpoints(ijen, file) == dict.fromkeys(
+        ("outer", "stranger", "next", "away", "awayInC"), (1, 0))
+    assert counts(ijen, "steps", file, "name", selection=("--endpoint", "outer")) == {
+        ("late",): 1, ("handed",): 1}
+    assert ijen.rows("sql", file, 'SELECT context FROM "shop.Tick"') == [{"context": 0}] * 2
+
+
+def test_dumps_of_a_quiet_recording_leave_no_gap_in_its_time(any_jdk, start_till, tmp_path):
+    """Two chunks with one start would pass for copies, and a gap makes every rate too high."""
+    till = start_till(any_jdk)
+    till.do("start event=api,gentle", *["dump part.jfr"] * 2, "sell", "stop run.jfr")
+    data, chunks = (tmp_path / "run.jfr").read_bytes(), []
+    while data:
+        size, _, _, _, duration, start = struct.unpack_from(">6q", data, 8)
+        chunks.append((start, start + duration))
+        data = data[size:]
+    assert len(chunks) == 3
+    for (start, end), (next_start, _) in zip(chunks, chunks[1:]):
+        assert start < next_start <= end
+
+
 def test_a_later_copy_hands_the_c_api_to_the_first(ijen, tmp_path):
     """ctypes opens each by its path, as Java's foreign function API does."""
     copy = shutil.copy(ijen.agent, tmp_path / "other.so")
@@ -224,6 +260,7 @@ def test_mistakes(ijen, any_jdk, start_till, tmp_path):
     till.do(f"load {LIBRARY}")
     for name, fields in (("shop.1", []), ("shop.", []), ("shop.new", []), ("jdk.Mine", []),
                          ("a" * 128, []), ("a.B", ["int"]), ("a.B", ["a-b"]), ("a.B", ["x", "x"]),
+                         ("a.B", ["x", "X"]), ("a.B", ["Event"]), ("profiler.Malloc", []),
                          ("a.B", ["stackTrace"]), ("a.B", [f"f{n}" for n in range(17)])):
         assert "IllegalArgumentException" in till.ask(" ".join(["define", name, *fields]))
         assert till.ask(f"defineInC {name} " + ",".join(f"{f}:long" for f in fields)) != "ok"
@@ -233,10 +270,11 @@ def test_mistakes(ijen, any_jdk, start_till, tmp_path):
     till.do("misuse", "start event=api", "misuse", "stop run.jfr")
     file = tmp_path / "run.jfr"
     assert [(odd["a"], odd["c"]) for odd in jdk_events(any_jdk, file, "shop.Odd")] == [
-        (-2**63, None), (-2**63, None), (1, "x" * 256)]
-    assert counts(ijen, "custom", file, "event") == {("shop.Odd",): 4}
+        *[(-2**63, None)] * 3, (1, "x" * 256)]
+    assert counts(ijen, "custom", file, "event") == {("shop.Odd",): 5}
     assert "two event types are named shop.Odd" in str(ijen.view("quality", file))
     assert endpoints(ijen, file) == {"(unnamed)": (1, 0)}
+    assert [row["labels"] for row in ijen.view("requests", file)] == ["a_b=1 a=1 c_=1"]
     answers = [till.ask(f"defineInC many.T{n}") for n in range(256)]
     assert answers.count("ok") == 254 and "256 event types" in answers[-1]
 

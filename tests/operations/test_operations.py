@@ -48,14 +48,14 @@ def test_each_operation_counts_once_and_has_its_request(ijen, jdk, way, record):
     jvm, file = record(jdk, way, "Errands", "all", "Errands$Jobs.*", "errands", "done")
     within = (file, "--endpoint", "errands")
     assert totals(ijen, "jndi", *within, by="name outcome") == {
-        ("jdbc/shop", "ok"): 6, ("missing", "failed"): 1, ("made://books/a", "ok"): 4,
-        ("made://(hidden)", "ok"): 1, ("made:books", "ok"): 1}
+        ("jdbc/shop", "ok"): 6, ("missing", "failed"): 1, ("made://books/a", "ok"): 5,
+        ("made://(hidden)", "ok"): 2, ("made:books", "ok"): 1, ("//books/a", "ok"): 1}
     assert {(row["path"], row["outcome"], row["site"]): (row["count"], row["entries"])
             for row in ijen.view("directory", *within) if row["site"] == "Errands.list"} == {
         ("shelf", "closed", "Errands.list"): (5, 19), ("shelf", "open", "Errands.list"): (1, 1)}
     assert totals(ijen, "process", *within, by="program outcome") == {
         ("true", "exit 0"): 3, ("sh", "exit 3"): 1, ("sleep", "exit 0"): 1,
-        ("nowhere", "not started"): 1, ("cat", "running"): 1}
+        ("nowhere", "not started"): 1, ("KEY", "not started"): 1, ("cat", "running"): 1}
     slept = totals(ijen, "process", *within, by="program site", column="time_ns")
     assert 200e6 <= slept["sleep", "Errands.runChildren"] <= measured(jvm, "slept")
     assert totals(ijen, "jms", *within, by="op destination outcome") == {
@@ -72,7 +72,7 @@ def test_each_operation_counts_once_and_has_its_request(ijen, jdk, way, record):
     if way == "launch":
         printed = subprocess.run([jdk.jfr, "print", "--events", TYPES, file], check=True,
                                  capture_output=True, text=True).stdout
-        assert printed.count("ijen.ChildProcess {") == 7 and 'name = "jdbc/shop"' in printed
+        assert printed.count("ijen.ChildProcess {") == 8 and 'name = "jdbc/shop"' in printed
     jvm.send("errands")
     jvm.read_line("done")
 
@@ -91,7 +91,8 @@ def test_activemq(ijen, jdk, way, record):
     assert {name: (row["requests"], row["errors"]) for name, row in rows.items()} == {
         "Warehouse.trade": (1, 0), "JMS queue://orders": (20, 2), "JMS topic://news": (6, 0),
         "JMS queue://returns": (5, 0)}
-    assert rows["JMS queue://orders"]["total_ns"] == pytest.approx(measured(jvm, "packed"), rel=0.2)
+    packing_ns = rows["JMS queue://orders"]["total_ns"]
+    assert measured(jvm, "packed") <= packing_ns <= measured(jvm, "elapsed")
     assert SECRET not in file.read_bytes()
 
 

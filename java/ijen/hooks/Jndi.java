@@ -1,5 +1,7 @@
 package ijen.hooks;
 
+import java.util.Locale;
+
 /** Times look-ups. A context hands one on to others, and only the first counts. */
 public final class Jndi {
     private static final Outermost LOOKUP = new Outermost();
@@ -26,14 +28,17 @@ public final class Jndi {
         int colon = name.indexOf(':');
         if (colon < 0)
             return name;
-        int start = name.indexOf("://") >= 0 ? name.indexOf("://") + 3 : colon + 1;
+        int start = name.contains("://") ? name.indexOf("://") + 3 : colon + 1;
+        if (name.startsWith("//")) // As RMI allows.
+            start = 2;
         int end = 0;
-        while (end < name.length() && "?;".indexOf(name.charAt(end)) < 0) end++;
+        while (end < name.length() && "?;#".indexOf(name.charAt(end)) < 0) end++;
         int host = name.lastIndexOf('@') + 1;
         if (end < start || (host > 0 && host < start))
             return "(hidden)";
-        String rest = host > end ? "(hidden)" : name.substring(Math.max(start, host), end);
-        return name.substring(0, start).concat(rest);
+        String rest = host > end ? null : name.substring(Math.max(start, host), end);
+        boolean isSafe = rest != null && !rest.toLowerCase(Locale.ROOT).contains("password=");
+        return name.substring(0, start).concat(isSafe ? rest : "(hidden)");
     }
 
     private static native void lookedUp0(String name, long start, long end, boolean failed);

@@ -2,7 +2,8 @@
 
 #include "agent/api/bridges.h"
 #include "agent/api/custom.h"
-#include "agent/requests/request.h"
+#include "agent/requests/core.h"
+#include "agent/requests/places.h"
 #include "agent/session/server.h"
 #include "agent/sources/operations/tally.h"
 #include "os/clock.h"
@@ -52,7 +53,7 @@ bool api_is_ready(void) {
 }
 
 /* A native thread may be newer than the agent's list, which will know it by this id. */
-static int64_t this_thread(void) {
+int64_t api_thread(void) {
     int64_t thread = request_thread();
     return thread ? thread : -(int64_t)thread_id_of(pthread_self());
 }
@@ -62,26 +63,32 @@ static const char *name_or_none(const char *name) {
 }
 
 uint64_t api_span_begin(const char *name) {
-    return request_begin(this_thread(), REQUEST_SPAN, NULL, name_or_none(name));
+    int64_t thread = api_thread();
+    uint64_t request = request_begin(thread, REQUEST_SPAN, NULL, name_or_none(name));
+    return request ? request : API_STEP | request_hand_over(thread, false);
 }
 
-void api_request_end(uint64_t request, bool failed) {
-    int64_t thread = this_thread();
-    request_end(thread, request, 0, failed);
-    request_leave(thread, request);
+void api_request_end(uint64_t token, int64_t opener, bool failed) {
+    int64_t thread = api_thread();
+    request_end(thread, token, 0, failed);
+    request_leave(thread, token);
+    if (opener && opener != thread) /* Or all that it does next would count for this endpoint. */
+        places_withdraw(opener, token);
 }
 
-void api_step_end(const char *name, int64_t start_ns, bool failed, bool is_from_java) {
+void api_step_end(uint64_t token, const char *name, int64_t start_ns, bool failed,
+                  bool is_from_java) {
     if (start_ns < api.start_ns) /* It is of an earlier recording. */
         return;
     tally_record(&steps,
                  &(struct operation){NULL, name_or_none(name), failed ? "failed" : "ok", start_ns,
                                      clock_now_ns() - start_ns,
-                                     .caller = is_from_java ? CALLER_IS_JAVA : CALLER_IS_NATIVE});
+                                     .caller = is_from_java ? CALLER_IS_JAVA : CALLER_IS_NATIVE,
+                                     .context = token & ~API_STEP});
 }
 
 void api_label(const char *key, const char *value) {
-    request_label(request_current(this_thread()), key, value);
+    request_label(request_current(api_thread()), key, value);
 }
 
 static bool start(const struct source_run *run, struct error *err) {

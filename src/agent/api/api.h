@@ -23,10 +23,19 @@ bool api_is_open(void);
  * that the first span is not lost. */
 bool api_is_ready(void);
 
-/* The request that it began, or 0 for a step within one. */
+/* A span's token is the request that it began, or this flag and the request that it is a step of.
+ * Span.java knows the flag. */
+#define API_STEP (UINT64_C(1) << 62)
+
+/* The calling thread, as requests know it: a Java thread's is its id. */
+int64_t api_thread(void);
+
 uint64_t api_span_begin(const char *name);
-void api_request_end(uint64_t request, bool failed);
-void api_step_end(const char *name, int64_t start_ns, bool failed, bool is_from_java);
+
+/* `opener` is the thread that began it, or 0 if that is this one. */
+void api_request_end(uint64_t token, int64_t opener, bool failed);
+void api_step_end(uint64_t token, const char *name, int64_t start_ns, bool failed,
+                  bool is_from_java);
 
 void api_label(const char *key, const char *value);
 

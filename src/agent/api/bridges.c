@@ -25,6 +25,7 @@ static struct {
     pthread_mutex_t lock;
     jvmtiEnv *jvmti;
     struct bridge *first;
+    atomic_bool watches_for_good;
 } bridges = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* JNI's own form of UTF-8 would spoil a file's name. NULL for null. */
@@ -55,15 +56,15 @@ static jlong JNICALL begin(JNIEnv *jni, UNUSED jclass class, jstring name) {
     return api_is_ready() ? (jlong)api_span_begin(hook_text_read(jni, name, &text)) : NOT_RECORDED;
 }
 
-static void JNICALL end_request(UNUSED JNIEnv *jni, UNUSED jclass class, jlong request,
+static void JNICALL end_request(UNUSED JNIEnv *jni, UNUSED jclass class, jlong token, jlong opener,
                                 jboolean failed) {
-    api_request_end((uint64_t)request, failed);
+    api_request_end((uint64_t)token, opener, failed);
 }
 
-static void JNICALL end_step(JNIEnv *jni, UNUSED jclass class, jstring name, jlong start_ns,
-                             jboolean failed) {
+static void JNICALL end_step(JNIEnv *jni, UNUSED jclass class, jlong token, jstring name,
+                             jlong start_ns, jboolean failed) {
     struct hook_text text;
-    api_step_end(hook_text_read(jni, name, &text), start_ns, failed, true);
+    api_step_end((uint64_t)token, hook_text_read(jni, name, &text), start_ns, failed, true);
 }
 
 static void JNICALL label(JNIEnv *jni, UNUSED jclass class, jstring key, jstring value) {
@@ -106,8 +107,8 @@ static void JNICALL emit(JNIEnv *jni, UNUSED jclass class, jlong handle, jlongAr
 static const JNINativeMethod NATIVES[] = {
     {"run", "([B)[B", (void *)run},
     {"begin", "(" STRING ")J", (void *)begin},
-    {"endRequest", "(JZ)V", (void *)end_request},
-    {"endStep", "(" STRING "JZ)V", (void *)end_step},
+    {"endRequest", "(JJZ)V", (void *)end_request},
+    {"endStep", "(J" STRING "JZ)V", (void *)end_step},
     {"label", "(" STRING STRING ")V", (void *)label},
     {"define", "([B[B)J", (void *)define},
     {"emit", "(J[J[" STRING ")V", (void *)emit},
@@ -189,7 +190,7 @@ static void watch(bool is_on) {
                                    JVMTI_EVENT_CLASS_PREPARE, NULL);
 }
 
-void bridges_find(bool keeps_watching) {
+void bridges_find(bool for_good) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_environment);
     jvmtiEnv *jvmti = bridges.jvmti;
@@ -200,8 +201,9 @@ void bridges_find(bool keeps_watching) {
         (*jni)->ExceptionClear(jni);
         return;
     }
-    if (keeps_watching)
-        watch(true);
+    if (for_good)
+        bridges.watches_for_good = true;
+    watch(true);
     (*jvmti)->GetLoadedClasses(jvmti, &count, &classes);
     (*jni)->EnsureLocalCapacity(jni, count + SPARE_REFERENCES);
     (*jni)->ExceptionClear(jni);
@@ -214,7 +216,7 @@ void bridges_find(bool keeps_watching) {
 void bridges_tell_recording(void) {
     if (!bridges.jvmti || !vm_is_alive())
         return;
-    if (!api_is_open())
+    if (!api_is_open() && !bridges.watches_for_good)
         watch(false);
     pthread_mutex_lock(&bridges.lock);
     tell_all(vm_jni());

@@ -9,9 +9,10 @@
 
 /* Both are for any thread of the JVM. */
 
-/* Binds the native methods of those that are loaded. `keeps_watching` also binds later ones, until
- * the recording ends. */
-void bridges_find(bool keeps_watching);
+/* Binds the native methods of those that are loaded, and of later ones until the recording ends.
+ * `for_good` is for when the jar has loaded a copy of the agent: those are never unloaded, and an
+ * application that is deployed again must not bring one each time. */
+void bridges_find(bool for_good);
 
 /* Tells them all what api_is_open says. */
 void bridges_tell_recording(void);

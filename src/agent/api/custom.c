@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* EventType.java has the same rules. The JDK's reader refuses a whole file over one bad name. */
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -16,8 +17,10 @@ static const char KEYWORDS[] =
     " else enum extends false final finally float for goto if implements import instanceof int"
     " interface long native new null package private protected public return short static strictfp"
     " super switch synchronized this throw throws transient true try void volatile while ";
-static const char OWN_FIELDS[] = " startTime duration eventThread stackTrace context event ";
-static const char OWN_PACKAGES[] = " java jdk ijen ";
+static const char *const OWN_FIELDS[] = {"startTime", "duration", "eventThread", "stackTrace",
+                                         "context"};
+/* Readers know the events of the last two, which are other profilers', by their names. */
+static const char OWN_PACKAGES[] = " java jdk ijen profiler datadog ";
 
 static const char *const KINDS[] = {
     [EVENT_FIELD_LONG] = "long", [EVENT_FIELD_DOUBLE] = "double", [EVENT_FIELD_TEXT] = "text"};
@@ -68,7 +71,7 @@ static bool check_name(const char *name, struct error *err) {
     }
     return error_set(err, ERR_USAGE,
                      "'%.200s' cannot name an event type; name it like a Java class, as in "
-                     "shop.Order, and outside java, jdk and ijen",
+                     "shop.Order, and outside java, jdk, ijen, profiler and datadog",
                      name);
 }
 
@@ -88,9 +91,11 @@ static bool add_field(struct ijen_event_type *type, const char *text, size_t siz
                          "name as in Java",
                          (int)min_u64(size, 200), text);
     char *name = memcpy(type->field_names[count - 1], text, name_size);
-    bool is_taken = is_among(OWN_FIELDS, name, name_size);
-    for (size_t i = 1; i < count; i++)
-        is_taken |= strcmp(type->fields[i].name, name) == 0;
+    bool is_taken = false; /* SQL's columns have no case. */
+    for (size_t i = 0; i < COUNT_OF(OWN_FIELDS); i++)
+        is_taken |= strcasecmp(OWN_FIELDS[i], name) == 0;
+    for (size_t i = 0; i < count; i++)
+        is_taken |= strcasecmp(type->fields[i].name, name) == 0;
     if (is_taken)
         return error_set(err, ERR_USAGE, "it has a field %s already; choose another name", name);
     type->fields[type->type.fields.count++] = (struct event_field){

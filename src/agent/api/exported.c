@@ -12,7 +12,7 @@
 
 #include <stdio.h>
 
-enum { SPAN_REQUEST, SPAN_START_NS, SPAN_NAME };
+enum { SPAN_TOKEN, SPAN_OPENER, SPAN_START_NS, SPAN_NAME };
 
 _Static_assert(sizeof(union ijen_value) == sizeof(union event_value), "they are copied as one");
 
@@ -90,20 +90,23 @@ struct ijen_span ijen_span_begin(const char *name) {
         return earlier.span_begin(name);
     if (!api_is_ready())
         return (struct ijen_span){0};
-    uint64_t request = api_span_begin(name);
-    return (struct ijen_span){{[SPAN_REQUEST] = request,
-                               [SPAN_START_NS] = request ? 0 : (uint64_t)clock_now_ns(),
+    uint64_t token = api_span_begin(name);
+    if (!(token & API_STEP))
+        return (struct ijen_span){{[SPAN_TOKEN] = token, [SPAN_OPENER] = (uint64_t)api_thread()}};
+    return (struct ijen_span){{[SPAN_TOKEN] = token,
+                               [SPAN_START_NS] = (uint64_t)clock_now_ns(),
                                [SPAN_NAME] = (uintptr_t)name}};
 }
 
 void ijen_span_end(struct ijen_span span, bool failed) {
+    uint64_t token = span.opaque[SPAN_TOKEN];
     if (!is_first_copy())
         earlier.span_end(span, failed);
-    else if (span.opaque[SPAN_REQUEST])
-        api_request_end(span.opaque[SPAN_REQUEST], failed);
-    else if (span.opaque[SPAN_START_NS])
-        api_step_end((const char *)(uintptr_t)span.opaque[SPAN_NAME],
+    else if (token & API_STEP)
+        api_step_end(token, (const char *)(uintptr_t)span.opaque[SPAN_NAME],
                      (int64_t)span.opaque[SPAN_START_NS], failed, false);
+    else if (token)
+        api_request_end(token, (int64_t)span.opaque[SPAN_OPENER], failed);
 }
 
 void ijen_label(const char *key, const char *value) {

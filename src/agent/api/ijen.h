@@ -35,7 +35,7 @@ struct ijen_span {
 };
 
 /* Begins a request, or a step of the one that this thread is in. `name` must stay valid until the
- * span ends, which it does once and on the same thread. */
+ * span ends, which it must do once. */
 struct ijen_span ijen_span_begin(const char *name);
 void ijen_span_end(struct ijen_span span, bool failed);
 

@@ -37,6 +37,7 @@ struct sink {
     bool chunk_is_open;
     bool is_flushing;
     int64_t time_ns;
+    int64_t chunk_start_ns; /* A chunk is opened only when it is needed, but leaves no gap. */
 
     uint64_t samples;
     uint64_t sample_ends[WALK_END_COUNT];
@@ -80,7 +81,7 @@ struct sink *sink_create(const struct sink_options *options, struct error *err) 
     sink->writer = (struct jfr_writer){options->fd, sink->types, TYPE_SLOTS};
     memcpy(sink->writer.pools.last_id, last_ids, sizeof last_ids);
     sink->constants.pools = &sink->writer.pools;
-    sink->time_ns = clock_now_ns();
+    sink->time_ns = sink->chunk_start_ns = clock_now_ns();
     sink->types[0] = options->chunk_opener.type;
     memcpy(sink->types + 1, QUALITY_TYPES, sizeof QUALITY_TYPES);
     sink_declare_sources(sink);
@@ -106,11 +107,16 @@ static void open_chunk(struct sink *sink) {
     if (sink->chunk_is_open)
         return;
     sink->chunk_is_open = true;
-    jfr_writer_begin_chunk(&sink->writer, sink->time_ns);
+    jfr_writer_begin_chunk(&sink->writer, sink->chunk_start_ns);
     constants_begin_chunk(&sink->constants);
     quality_begin_chunk(sink->options.quality);
     const struct emission *opener = &sink->options.chunk_opener;
-    jfr_writer_event(&sink->writer, opener->type, sink->time_ns, NULL, opener->payload);
+    jfr_writer_event(&sink->writer, opener->type, sink->chunk_start_ns, NULL, opener->payload);
+}
+
+static void close_chunk(struct sink *sink) {
+    sink->chunk_is_open = false;
+    sink->chunk_start_ns = sink->time_ns;
 }
 
 static void account(struct sink *sink) {
@@ -143,10 +149,10 @@ static void write_out(struct sink *sink) {
     account(sink);
     quality_write(sink->options.quality, writer, clock_now_ns());
     sink->failed = !jfr_writer_flush(writer, &sink->failure);
-    sink->chunk_is_open =
-        sink->is_flushing || (writer->file_size - writer->chunk_start < MAX_CHUNK_BYTES &&
-                              writer->pools.ids.count < MAX_CHUNK_CONSTANTS &&
-                              sink->constants.stacks.count < MAX_CHUNK_STACKS);
+    if (!sink->is_flushing && (writer->file_size - writer->chunk_start >= MAX_CHUNK_BYTES ||
+                               writer->pools.ids.count >= MAX_CHUNK_CONSTANTS ||
+                               sink->constants.stacks.count >= MAX_CHUNK_STACKS))
+        close_chunk(sink);
 }
 
 static size_t unwritten_bytes(const struct sink *sink) {
@@ -367,7 +373,8 @@ void sink_end_flush(struct sink *sink, bool ends_chunk) {
     write_sums(sink);
     sink->is_flushing = false;
     write_out(sink);
-    sink->chunk_is_open &= !ends_chunk;
+    if (ends_chunk)
+        close_chunk(sink);
     for (size_t id = 0; id < SOURCE_ID_COUNT; id++)
         budget_tick(&sink->budgets[id], sink->time_ns);
 }

@@ -73,7 +73,7 @@ void sink_declare_sources(struct sink *sink);
 
 void sink_write_sample(struct sink *sink, const struct sample *sample);
 
-/* A chunk that begins from now on starts at this time. */
+/* When a chunk ends from now on, the next starts at this time. */
 void sink_set_time(struct sink *sink, int64_t time_ns);
 
 void sink_move_stacks(struct sink *sink, const struct sites *old, struct sites *fresh);

@@ -1,5 +1,6 @@
 #include "agent/requests/places.h"
 
+#include "agent/requests/handle.h"
 #include "base/hash.h"
 
 enum { SPARE_PLACES = 1 << 16, PROBES = 16 };
@@ -89,6 +90,16 @@ void places_cover(int64_t thread, uint64_t value) {
 void places_uncover(int64_t thread) {
     struct place *place = find(thread);
     put(place, thread, place ? place->covered : 0, 0);
+}
+
+/* Only its own thread can give a place up, so it is left there with no request. */
+void places_withdraw(int64_t thread, uint64_t request) {
+    struct place *place = find(thread);
+    uint64_t value = place ? place->value : 0;
+    while (value != 0 && value <= HANDLE_MASK && handle_serial(value) == handle_serial(request)) {
+        if (atomic_compare_exchange_weak(&place->value, &value, PLACE_INHERITED))
+            return;
+    }
 }
 
 int64_t places_swap_start(int64_t thread, int64_t started_ns) {

@@ -2,7 +2,7 @@
  * carrier to carrier. A thread has a place only while it is in one.
  *
  * The memory is static, and Requests.java reads it. A place is written by its own thread, or by
- * another while that one cannot run. */
+ * another while that one cannot run; places_withdraw and places_update change only its value. */
 #ifndef IJEN_AGENT_REQUESTS_PLACES_H
 #define IJEN_AGENT_REQUESTS_PLACES_H
 
@@ -37,6 +37,9 @@ void places_set(int64_t thread, uint64_t value);
 /* The same, until places_uncover. */
 void places_cover(int64_t thread, uint64_t value);
 void places_uncover(int64_t thread);
+
+/* Takes a request that the thread began away from it. Any thread. */
+void places_withdraw(int64_t thread, uint64_t request);
 
 /* Sets the place's started_ns, and gives what that was. */
 int64_t places_swap_start(int64_t thread, int64_t started_ns);

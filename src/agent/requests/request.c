@@ -344,11 +344,15 @@ void request_label(uint64_t request, const char *key, const char *value) {
     if (!held.slot->has_labels)
         labels[0] = 0;
     held.slot->has_labels = true;
-    remove_label(labels, key);
+    char name[LABELS_BYTES];
+    size_t name_size = strnlen(key, sizeof name - 1);
+    for (size_t i = 0; i < name_size; i++)
+        name[i] = (char)((uint8_t)key[i] < ' ' || key[i] == '=' ? '_' : key[i]);
+    name[name_size] = 0;
+    remove_label(labels, name);
     size_t size = strlen(labels);
-    if (value &&
-        size + strnlen(key, LABELS_BYTES) + strnlen(value, LABELS_BYTES) + 2 < LABELS_BYTES) {
-        const char *parts[] = {key, value};
+    if (value && size + name_size + strnlen(value, LABELS_BYTES) + 2 < LABELS_BYTES) {
+        const char *parts[] = {name, value};
         for (size_t i = 0; i < COUNT_OF(parts); i++) {
             for (const char *at = parts[i]; *at; at++)
                 labels[size++] = (char)((uint8_t)*at < ' ' ? ' ' : *at);

@@ -195,7 +195,7 @@ JNIEXPORT void JNICALL Java_ijen_AgentLibrary_join(JNIEnv *jni, jclass class) {
     if (earlier)
         earlier(jni, class);
     else if (join_for_application(find_vm(), &err))
-        bridges_find(false);
+        bridges_find(true);
     else
         console_say("%s", err.message);
 }

@@ -271,7 +271,7 @@ static bool wants_walker(const struct plan *plan) {
 static bool begin(struct recording *recording, int fd, struct error *err) {
     const struct plan *plan = &recording->plan;
     struct error why_not = {0};
-    bridges_find(true);
+    bridges_find(false);
     if (api_is_called_for(plan))
         recording->plan.sources[SOURCE_ID_API].is_on =
             recording->plan.sources[SOURCE_ID_REQUEST].is_on = true;

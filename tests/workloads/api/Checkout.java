@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /** Uses the API. Till calls its public methods. */
@@ -31,6 +32,12 @@ public final class Checkout {
 
     public void start(String options) {
         Ijen.start(options);
+    }
+
+    public boolean startInterrupted(String options) {
+        Thread.currentThread().interrupt();
+        Ijen.start(options);
+        return Thread.interrupted();
     }
 
     public void startVirtually(String options) throws Exception {
@@ -126,6 +133,28 @@ public final class Checkout {
         request.close();
     }
 
+    /** Closes spans on another thread and out of order. The last event is of no request. */
+    public void stray() throws Exception {
+        Span outer = Ijen.span("outer"), late = Ijen.span("late"), handed = Ijen.span("handed");
+        aside(() -> {
+            try (Span span = Ijen.span("stranger")) {
+                handed.close();
+            }
+        });
+        outer.close();
+        try (Span span = Ijen.span("next")) {
+            late.close();
+        }
+        aside(Ijen.span("away")::close);
+        TICK.emit();
+    }
+
+    private static void aside(Runnable work) throws InterruptedException {
+        Thread thread = new Thread(work);
+        thread.start();
+        thread.join();
+    }
+
     public void storm() throws Exception {
         Runnable half = () -> {
             try (Span span = Ijen.span("storm")) {
@@ -177,12 +206,22 @@ public final class Checkout {
         Object hostile = new Object() {
             @Override
             public String toString() {
-                throw new UnsupportedOperationException();
+                throw new AssertionError();
+            }
+        };
+        Number broken = new AtomicLong() {
+            private static final long serialVersionUID = 1;
+
+            @Override
+            public long longValue() {
+                throw new ArithmeticException();
             }
         };
         EventType odd = new EventType("shop.Odd").withLong("a").withDouble("b").withText("c");
         try (Span span = Ijen.span(null)) {
             Ijen.label(null, null);
+            for (String key : new String[] {"a=b", "a", "c\n", "c\n"}) Ijen.label(key, "1");
+            odd.emit(broken);
             odd.emit("one", null, hostile, "extra");
             odd.emit((Object[]) null);
             odd.emit(1, 2, new String(new char[1 << 20]).replace('\0', 'x'));
@@ -209,4 +248,6 @@ public final class Checkout {
     public native String defineInC(String nameAndFields);
 
     public native void sellInC();
+
+    public native void strayInC();
 }

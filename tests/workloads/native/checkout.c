@@ -73,3 +73,17 @@ JNIEXPORT void JNICALL Java_Checkout_sellInC(JNIEnv *jni, jobject self) {
     pthread_create(&thread, NULL, sell, "shipAside");
     pthread_join(thread, NULL);
 }
+
+static void *end_span(void *span) {
+    ijen_span_end(*(struct ijen_span *)span, false);
+    return NULL;
+}
+
+JNIEXPORT void JNICALL Java_Checkout_strayInC(JNIEnv *jni, jobject self) {
+    (void)jni, (void)self;
+    struct ijen_span span = ijen_span_begin("awayInC");
+    pthread_t thread;
+    pthread_create(&thread, NULL, end_span, &span);
+    pthread_join(thread, NULL);
+    ijen_emit(ijen_event_type("shop.Tick", NULL, NULL), NULL);
+}

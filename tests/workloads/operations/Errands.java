@@ -92,6 +92,9 @@ public final class Errands {
         names.lookup("made://books/a?password=" + SECRET);
         names.lookup("made://books/a;password=" + SECRET);
         names.lookup("made://books/a?password=x@" + SECRET);
+        names.lookup("made://books/a#" + SECRET);
+        names.lookup("made://books/a:Password=" + SECRET + ";");
+        names.lookup("//ann:" + SECRET + "@books/a");
         names.lookup("made:thin:ann/" + SECRET + "@books");
     }
 
@@ -123,6 +126,7 @@ public final class Errands {
         new ProcessBuilder("sleep", "0.2").start().waitFor();
         System.out.println("slept " + (System.nanoTime() - start));
         fails(IOException.class, () -> new ProcessBuilder("nowhere -u ann:" + SECRET).start());
+        fails(IOException.class, () -> new ProcessBuilder("KEY=" + SECRET, "true").start());
         new ProcessBuilder("cat").start();
     }
 

@@ -16,7 +16,7 @@ final class Post {
     void sendAll() {
         for (int i = 0; i < 4; i++) bells.send(bells, () -> bells);
         for (int i = 0; i < 4; i++) Errands.check(letters.receive() != null);
-        Errands.check(letters.receive() == null);
+        Errands.check(letters.receive() == null && letters.receiverName() != null);
     }
 
     private static final class Box implements Queue, JMSProducer, JMSConsumer {
@@ -45,6 +45,10 @@ final class Post {
         @Override
         public Message receive() {
             return messages.poll();
+        }
+
+        String receiverName() {
+            return name;
         }
 
         @Override

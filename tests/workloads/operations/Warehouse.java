@@ -36,9 +36,11 @@ public final class Warehouse {
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
         in.readLine();
         listen(session.createQueue("returns"), Warehouse::refund);
+        long start = System.nanoTime();
         trade(session);
         DELIVERED.acquire(20 + 6 + 5);
         for (Session each : SESSIONS) each.close(); // Which waits for its listener to return.
+        System.out.println("elapsed " + (System.nanoTime() - start));
         System.out.println("packed " + packingNanos);
         in.readLine();
         System.exit(0);

@@ -6,7 +6,6 @@
 #define OBJECT "Ljava/lang/Object;"
 
 static const struct probe_set PROBES;
-static const struct source_run *the_run;
 static struct lasting all = {
     {&DIRECTORY_TYPES.single, &DIRECTORY_TYPES.summary, .per_second = 100, .burst = 2000},
     &PROBES,
@@ -40,7 +39,7 @@ static bool is_known(struct probe_target target, struct method_hooks *hooks) {
             bytes_are(method->descriptor, "(Ljava/nio/file/DirectoryStream;)Ljava/util/Iterator;");
     }
     if (found != 2)
-        quality_note(the_run->quality, "warning",
+        quality_note(all.quality, "warning",
                      "directory is not recorded: this JDK's directory streams are unknown to ijen");
     return found == 2;
 }
@@ -72,50 +71,4 @@ static const struct probe_set PROBES = {
         {STREAM, false, "closeImpl", NULL, {.exit = {"closed", "(" OBJECT ")V", {HOOK_THIS}}}}),
 };
 
-static bool start(const struct source_run *run, struct error *err) {
-    the_run = run;
-    return lasting_start(&all, err);
-}
-
-static bool begin(const struct source_run *run, struct error *err) {
-    (void)run;
-    return probes_add(&PROBES, err);
-}
-
-static void on_thread_gone(struct thread_record *thread) {
-    lasting_on_thread_gone(&all, thread);
-}
-
-static bool on_sample(struct sink *sink, const struct sample *sample) {
-    return lasting_on_sample(&all, sink, sample);
-}
-
-static void on_flush(struct sink *sink, enum flush_kind kind) {
-    lasting_on_flush(&all, sink, kind);
-}
-
-static size_t tick(void) {
-    return lasting_tick(&all);
-}
-
-static void stop(void) {
-    lasting_stop(&all);
-}
-
-static void release(void) {
-    lasting_release(&all);
-}
-
-const struct source SOURCE_DIRECTORY = {
-    .id = SOURCE_ID_DIRECTORY,
-    .needs_walker = true,
-    .check = tally_check_probes,
-    .start = start,
-    .on_thread_gone = on_thread_gone,
-    .begin = begin,
-    .on_sample = on_sample,
-    .on_flush = on_flush,
-    .tick = tick,
-    .stop = stop,
-    .release = release,
-};
+LASTING_SOURCE(SOURCE_DIRECTORY, SOURCE_ID_DIRECTORY, &all);

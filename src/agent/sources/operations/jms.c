@@ -27,6 +27,14 @@ static void JNICALL follow(JNIEnv *jni, jclass class, jclass listener) {
     listeners_follow(listener);
 }
 
+/* A provider has methods of its own that begin alike. */
+static bool is_receive(struct probe_target target, struct method_hooks *hooks) {
+    (void)hooks;
+    struct bytes name = target.method->name;
+    return bytes_are(name, "receive") || bytes_are(name, "receiveNoWait") ||
+           bytes_are(name, "receiveBody") || bytes_are(name, "receiveBodyNoWait");
+}
+
 /* clang-format off */
 #define SENDS(type, method)                                                                        \
     {type, true, method, "(L*",                                                                    \
@@ -36,7 +44,8 @@ static void JNICALL follow(JNIEnv *jni, jclass class, jclass listener) {
 #define RECEIVES(type)                                                                             \
     {type, true, "receive*", "(*)L*",                                                              \
      {.entry = {"begin", "()J"},                                                                   \
-      .exit = {"received", "(J" OBJECT THROWABLE ")V", {HOOK_TOKEN, HOOK_RESULT, HOOK_THROWN}}}}
+      .exit = {"received", "(J" OBJECT THROWABLE ")V", {HOOK_TOKEN, HOOK_RESULT, HOOK_THROWN}}},  \
+     .choose = is_receive}
 #define LISTENING                                                                                  \
     {.entry = {"listen", "(" OBJECT ")" OBJECT, {HOOK_ARGUMENT}},                                  \
      .exit = {"listened", "(" OBJECT THROWABLE ")V", {HOOK_TOKEN, HOOK_THROWN}}}

@@ -45,7 +45,7 @@ static const struct event_type BEGINNING = {
 
 static _Atomic uint64_t serial;
 
-bool lasting_start(struct lasting *lasting, struct error *err) {
+bool lasting_start(struct lasting *lasting, const struct source_run *run, struct error *err) {
     struct lasting_state *state = calloc(1, sizeof *state);
     if (!state)
         return error_set(err, ERR_LIMIT, "out of memory");
@@ -54,6 +54,7 @@ bool lasting_start(struct lasting *lasting, struct error *err) {
         return false;
     }
     pthread_mutex_init(&state->lock, NULL);
+    lasting->quality = run->quality;
     lasting->state = state;
     return true;
 }

@@ -10,7 +10,6 @@
 #define OBJECT "Ljava/lang/Object;"
 
 static const struct probe_set PROBES;
-static const struct source_run *the_run;
 static struct lasting all = {
     {&PROCESS_TYPES.single, &PROCESS_TYPES.summary, .per_second = 500, .burst = 2000},
     &PROBES,
@@ -23,10 +22,11 @@ static jlong JNICALL started(JNIEnv *jni, jclass class, jbyteArray program) {
     char text[TALLY_TARGET_BYTES + 1] = "";
     jsize size = (jsize)min_u64((uint64_t)(*jni)->GetArrayLength(jni, program), sizeof text - 1);
     (*jni)->GetByteArrayRegion(jni, program, 0, size, (jbyte *)text);
-    /* A whole command line may have been given by mistake. */
+    /* A shell's command line may have been given by mistake, as in `PASSWORD=x psql`. */
     struct stat file;
-    if (strpbrk(text, " \t\n") && stat(text, &file) != 0)
-        text[strcspn(text, " \t\n")] = 0;
+    size_t word = strcspn(text, " \t\n=");
+    if (text[word] && stat(text, &file) != 0)
+        text[word] = 0;
     return (jlong)lasting_begin(&all, text);
 }
 
@@ -44,7 +44,7 @@ static bool is_known(struct probe_target target, struct method_hooks *hooks) {
         if (name.size > strlen(ON_EXIT) && memcmp(name.data, ON_EXIT, strlen(ON_EXIT)) == 0)
             return true;
     }
-    quality_note(the_run->quality, "warning",
+    quality_note(all.quality, "warning",
                  "process is not recorded: how this JDK waits for a child is unknown to ijen");
     return false;
 }
@@ -76,50 +76,4 @@ static const struct probe_set PROBES = {
     .rows = {ROWS, COUNT_OF(ROWS)},
 };
 
-static bool start(const struct source_run *run, struct error *err) {
-    the_run = run;
-    return lasting_start(&all, err);
-}
-
-static bool begin(const struct source_run *run, struct error *err) {
-    (void)run;
-    return probes_add(&PROBES, err);
-}
-
-static void on_thread_gone(struct thread_record *thread) {
-    lasting_on_thread_gone(&all, thread);
-}
-
-static bool on_sample(struct sink *sink, const struct sample *sample) {
-    return lasting_on_sample(&all, sink, sample);
-}
-
-static void on_flush(struct sink *sink, enum flush_kind kind) {
-    lasting_on_flush(&all, sink, kind);
-}
-
-static size_t tick(void) {
-    return lasting_tick(&all);
-}
-
-static void stop(void) {
-    lasting_stop(&all);
-}
-
-static void release(void) {
-    lasting_release(&all);
-}
-
-const struct source SOURCE_PROCESS = {
-    .id = SOURCE_ID_PROCESS,
-    .needs_walker = true,
-    .check = tally_check_probes,
-    .start = start,
-    .on_thread_gone = on_thread_gone,
-    .begin = begin,
-    .on_sample = on_sample,
-    .on_flush = on_flush,
-    .tick = tick,
-    .stop = stop,
-    .release = release,
-};
+LASTING_SOURCE(SOURCE_PROCESS, SOURCE_ID_PROCESS, &all);

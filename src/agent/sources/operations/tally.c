@@ -163,7 +163,9 @@ static struct emission summary_of(const struct tally *tally, const struct sum *s
 }
 
 static bool emit_for(const struct operation *operation, const struct emission *event) {
-    return operation->caller == CALLER_IS_JAVA ? emit_from_java(event) : emit_from_native(event);
+    struct emission own = *event;
+    own.context = operation->context;
+    return operation->caller == CALLER_IS_JAVA ? emit_from_java(&own) : emit_from_native(&own);
 }
 
 /* The set stays locked meanwhile, so that a dump finds each operation in one place or the other. */

@@ -27,6 +27,7 @@ struct operation {
     const char *outcome; /* Or NULL. */
     int64_t start_ns, duration_ns, amount;
     enum { CALLER_IS_JAVA, CALLER_IS_NATIVE, CALLER_IS_STRANGER /* Not who began it. */ } caller;
+    uint64_t context; /* 0 for the calling thread's. */
 };
 
 /* For the source's check, start, on_sample, on_flush, tick and release. */
