@@ -135,6 +135,18 @@ def test_a_recording_from_outside_gets_even_the_first_span(ijen, jdk, start_till
     assert till.copies() == 1 and till.jvm.stderr == ""
 
 
+@pytest.mark.jdks(17)
+def test_no_class_changes_until_the_jar_is_used(ijen, jdk, start_till, tmp_path):
+    log = tmp_path / "changed.log"
+    till = start_till(jdk, f"-Xlog:redefine+class+load:file={log}",
+                      ijen.agent_option("start,event=cpu"))
+    ijen("stop", "-f", tmp_path / "plain.jfr", till.pid)
+    till.do("start event=cpu,gentle", "sell", "stop gentle.jfr")
+    assert log.read_text() == ""
+    till.do("start event=cpu", "stop used.jfr")
+    assert "ThreadPoolExecutor" in log.read_text()
+
+
 @pytest.mark.jdks(8, 25)
 def test_an_attach_finds_the_jar_and_the_c_api(ijen, jdk, start_till, tmp_path):
     till = start_till(jdk)
