@@ -1,4 +1,4 @@
-"""Programs with planted faults: each is named once, with its endpoint and site, and nothing else."""
+"""Programs with planted faults: each is named once, with its endpoint and site, and no other."""
 
 import os
 import re
@@ -77,7 +77,8 @@ def shop(any_jdk, workloads, tmp_path_factory):
     ijen = Ijen(folder)
     ijen("record", "-f", "shop.jfr", "--", any_jdk.java, "-Xmx256m", "-jar",
          machine.BUILD / "demo" / "shop.jar", folder, 15)
-    return SimpleNamespace(file=folder / "shop.jfr", rows=ijen.view("findings", folder / "shop.jfr"))
+    file = folder / "shop.jfr"
+    return SimpleNamespace(file=file, rows=ijen.view("findings", file))
 
 
 def test_each_fault_of_the_shop_once_and_none_for_its_busiest_page(ijen, shop):

@@ -165,7 +165,7 @@ HARMLESS = {
     "a few commits": lambda made: waits(made, "jdk.FileForce", 300, "/log", count=10),
     "a slow first regex": lambda made: made.samples(COMPILING, 40),
     "a slow initialiser": lambda made: made.samples("app/Tables.<clinit> app/Tables.fill", 600),
-    "looking for classes": lambda made: throws(made, 20_000, "app/Main.run java/lang/Class.forName"),
+    "looking for classes": lambda made: throws(made, 20_000, "app/A.run java/lang/Class.forName"),
     "a table from the start": lambda made: survivors(made, ["app/Tables.fill"], 9, 0),
     "a table from the middle": lambda made: survivors(made, ["app/Tables.fill"], 5, 2**21),
     "a library at work": lambda made: survivors(made, ["app/Build.run com/sun/tools/Parser.term"]),
