@@ -130,7 +130,7 @@ public final class Faults {
 
     private static long mix() {
         long value = System.nanoTime();
-        for (int i = 0; i < 100_000; i++) {
+        for (int i = 0; i < 1_000_000; i++) {
             value = value * 31 + (value >>> 7);
         }
         return value;
@@ -139,7 +139,7 @@ public final class Faults {
     static void score() {
         for (long end = cpuNs() + 15_000_000; cpuNs() < end;) {
             long value = end;
-            for (int i = 0; i < 100_000; i++) {
+            for (int i = 0; i < 1_000_000; i++) {
                 value = value * 37 + (value >>> 5);
             }
             sink = value;

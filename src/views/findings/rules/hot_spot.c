@@ -64,6 +64,18 @@ static bool is_overshadowed(const struct inquiry *inquiry, const struct pile *pi
     return false;
 }
 
+/* A hot loop may lie across two methods. */
+static bool is_hottest(const struct piles *sites, const struct pile *pile) {
+    uint32_t endpoint = pile->key.place.endpoint;
+    for (size_t i = 0; endpoint && i < sites->all.count; i++) {
+        const struct pile *other = &sites->all.items[i];
+        if (other->key.place.endpoint == endpoint &&
+            (other->weight > pile->weight || (other->weight == pile->weight && other < pile)))
+            return false;
+    }
+    return true;
+}
+
 static void add(struct inquiry *inquiry, const struct pile *pile) {
     struct place place = pile->key.place;
     double all_ns =
@@ -93,7 +105,7 @@ static bool judge(struct inquiry *inquiry, struct error *err) {
     piles_fold(&leaves, pile_by_place, &sites);
     for (size_t i = 0; ok && i < sites.all.count; i++) {
         const struct pile *pile = &sites.all.items[i];
-        if (is_hot(inquiry, pile) && !is_overshadowed(inquiry, pile))
+        if (is_hot(inquiry, pile) && is_hottest(&sites, pile) && !is_overshadowed(inquiry, pile))
             add(inquiry, pile);
     }
     map_free(&cover.methods);
