@@ -138,6 +138,14 @@ void secrets_redact(const struct secrets *secrets, struct buffer *text) {
     *text = out;
 }
 
+struct bytes secrets_before_query(const char *text) {
+    bool is_in_path = false;
+    size_t size = 0;
+    for (; text[size] && !(is_in_path && is_among(text[size], "?;")); size++)
+        is_in_path = text[size] == '/' || (is_in_path && text[size] != ' ');
+    return (struct bytes){(const uint8_t *)text, size};
+}
+
 void secrets_free(struct secrets *secrets) {
     buffer_free(&secrets->known);
 }

@@ -21,6 +21,10 @@ void secrets_learn(struct secrets *secrets, struct bytes words);
  * a URL, and the known values. When memory runs out the text is left empty. */
 void secrets_redact(const struct secrets *secrets, struct buffer *text);
 
+/* What comes before the query or the path parameters of a URL in it: all of it if there are none.
+ */
+struct bytes secrets_before_query(const char *text);
+
 void secrets_free(struct secrets *secrets);
 
 #endif

@@ -79,7 +79,7 @@ def run(request, ijen, workloads, tmp_path_factory):
         for server in servers:
             web.ask(server, "/traced",
                     headers={"TraceParent": f"00-{TRACE_ID}-00f067aa0ba902b7-01"})
-            for scene in list(TIMED) * ROUNDS:
+            for scene in ["named"] + list(TIMED) * ROUNDS:
                 web.ask(server, f"/{scene}")
             web.send_raw(server, pipelined(server))
         web.stop(ijen, file)
@@ -96,7 +96,7 @@ def test_each_request_counts_once_with_its_status(run):
         expected.update((f"{method} /{server}{endpoint}", status, fails)
                         for method, _, endpoint, status, fails in script(server))
         expected.update((f"GET /{server}/{scene}", 200, False)
-                        for scene in ["traced"] + list(TIMED) * ROUNDS)
+                        for scene in ["traced", "named"] + list(TIMED) * ROUNDS)
         expected.update((f"POST /{server}/piped/{scene}", status, False)
                         for scene, status in PIPED)
     assert expected == collections.Counter(
@@ -130,6 +130,11 @@ def test_of_queries_and_headers_only_the_trace_id_is_kept(run):
     assert b"secret" not in run.file.read_bytes()
     assert {(row["endpoint"], row["trace_id"]) for row in run.requests if row["trace_id"]} == {
         (f"GET /{server}/traced", TRACE_ID) for server in run.servers}
+
+
+def test_a_thread_that_is_named_after_a_url_loses_the_query(ijen, run):
+    names = {row["thread"] for row in ijen.view("threads", run.file)}
+    assert {f"worker - GET /{server}/named" for server in run.servers} <= names
 
 
 def test_quality_names_the_servers(ijen, run):

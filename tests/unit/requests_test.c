@@ -22,6 +22,8 @@ static void ids_are_folded_and_words_are_not(void **state) {
         {"/x/550e8400-e29b-41d4-a716-446655440000", "GET /x/{id}"},
         {"/commit/a94a8fe/deadbeefdeadbeef", "GET /commit/{id}/{id}"},
         {"/ORD-17/2026-12-25/-1.5", "GET /{id}/{id}/{id}"},
+        {"/posts/7-my-title/12:cancel/3.mp3/9-a", "GET /posts/{id}/{id}/{id}/{id}"},
+        {"/best-of-5/n_plus_1/2fa/line-item-17", "GET /best-of-5/n_plus_1/2fa/{id}"},
         {"/mail/ann@example.org/caf%C3%A9", "GET /mail/{id}/{id}"},
         {"/share/xKqPzRtWnBvLmQaZ/k3x9q2z", "GET /share/{id}/{id}"},
         {"/img/31337.png", "GET /img/{id}.png"},

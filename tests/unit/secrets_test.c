@@ -52,10 +52,24 @@ static void text_loses_only_its_secrets(void **state) {
     secrets_free(&secrets);
 }
 
+static void a_url_in_a_name_loses_its_query(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"dw-23 - GET /find?card=4111 x", "dw-23 - GET /find"},
+        {"fetch https://h/?k=v", "fetch https://h/"},
+        {"/cart;jsessionid=AB/items", "/cart"},
+        {"I/O worker; idle?", "I/O worker; idle?"},
+        {"", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        assert_true(bytes_equal(secrets_before_query(CASES[i][0]), bytes_of(CASES[i][1])));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_tell_secrets),
         cmocka_unit_test(text_loses_only_its_secrets),
+        cmocka_unit_test(a_url_in_a_name_loses_its_query),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -183,6 +183,29 @@ public final class Handovers {
         FOUND.clear();
     }
 
+    /** From another thread, and from the loop itself. */
+    private static void nettyTimers() throws Throwable {
+        for (String name : new String[] {"netty", "nettyplain"}) {
+            ScheduledExecutorService loop = (ScheduledExecutorService) POOLS.get(name);
+            Runnable later = () -> loop.schedule(TELL, 5, TimeUnit.MILLISECONDS);
+            inRequest("looptimer", () -> {
+                later.run();
+                expect(name + " timer", Probe.current());
+                loop.execute(later);
+                expect(name + " own timer", Probe.current());
+                loop.submit(() -> {
+                    loop.scheduleAtFixedRate(() -> {
+                        TELL.run();
+                        throw new IllegalStateException("once is enough");
+                    }, 1, 1, TimeUnit.MILLISECONDS);
+                });
+                expect(name + " periodic", 0);
+            });
+            later.run();
+            expect(name + " timer afterwards", 0);
+        }
+    }
+
     private static void newWorkers() throws Throwable {
         List<ThreadFactory> factories = new ArrayList<>();
         factories.add(Thread::new);
@@ -275,6 +298,7 @@ public final class Handovers {
                 sharedTask();
                 refusals();
                 timers();
+                nettyTimers();
                 newWorkers();
                 stages();
                 inRequest("split", () -> FORKS.submit(new Split(7, Probe.current())).get());

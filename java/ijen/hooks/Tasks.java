@@ -3,6 +3,7 @@ package ijen.hooks;
 import ijen.hooks.Tickets.Ticket;
 import ijen.standin.Inline;
 import ijen.standin.NoInline;
+import java.util.concurrent.Delayed;
 import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RunnableScheduledFuture;
@@ -162,6 +163,27 @@ public final class Tasks {
             RunnableScheduledFuture<?> future = (RunnableScheduledFuture<?>) task;
             if (!future.isPeriodic())
                 giveTicket(pool, task, Math.max(future.getDelay(TimeUnit.NANOSECONDS), 0));
+        } catch (Throwable ignored) {
+            // The task goes without its request.
+        }
+    }
+
+    @Inline
+    public static void scheduledOnLoop(Object future, Object task) {
+        if (Gate.isOpen() && Requests.current() != 0)
+            giveTimerTicket(future, task);
+    }
+
+    /** It may pass through the loop's queue before it is due, so this ticket is for `exec`. */
+    @NoInline
+    private static void giveTimerTicket(Object future, Object task) {
+        try {
+            if (task.getClass().getName().startsWith("io.netty."))
+                return; // Netty's own time limits belong to the channel.
+            long due = System.nanoTime() + ((Delayed) future).getDelay(TimeUnit.NANOSECONDS);
+            long request = Requests.handOver0(Requests.thread(), true);
+            if (request != 0)
+                tickets().add(future, FORK_JOIN, request, due, true);
         } catch (Throwable ignored) {
             // The task goes without its request.
         }

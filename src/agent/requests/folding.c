@@ -55,6 +55,26 @@ static bool is_letter(char c) {
     return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
 }
 
+static bool is_separator(char c) {
+    return c == '-' || c == '_';
+}
+
+/* As in "17-my-title", "17:cancel" and "order-17". A phrase may end in a digit, as in "best-of-5".
+ */
+static bool has_own_number(const char *text, size_t size) {
+    size_t lead = 0;
+    while (lead < size && is_digit(text[lead]))
+        lead++;
+    if (lead > 0 && lead < size && !is_letter(text[lead]))
+        return true;
+    size_t stem = size;
+    while (stem > 0 && is_digit(text[stem - 1]))
+        stem--;
+    if (stem == size || stem == 0 || !is_separator(text[stem - 1]))
+        return false;
+    return size - stem > 1 || !memchr(text, text[stem - 1], stem - 1);
+}
+
 static bool is_id(const char *text, size_t size) {
     size_t digits = 0;
     size_t letters = 0;
@@ -80,12 +100,7 @@ static bool is_id(const char *text, size_t size) {
     /* Words in camel case have fewer capitals than random text has. */
     if (size >= LEAST_TOKEN_BYTES && capitals < letters && capitals * 3 > letters)
         return true;
-    if (digit_runs > 2 && size >= LEAST_HASH_BYTES)
-        return true;
-    size_t stem = size; /* As in "order-17". */
-    while (stem > 0 && is_digit(text[stem - 1]))
-        stem--;
-    return stem < size && stem > 0 && (text[stem - 1] == '-' || text[stem - 1] == '_');
+    return (digit_runs > 2 && size >= LEAST_HASH_BYTES) || has_own_number(text, size);
 }
 
 static void put_segment(struct name *name, const char *text, size_t size) {

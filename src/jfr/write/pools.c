@@ -1,5 +1,6 @@
 #include "jfr/write/pools.h"
 
+#include "base/secrets.h"
 #include "jfr/write/encode.h"
 #include "jfr/write/metadata.h"
 #include "schema/frame.h"
@@ -100,12 +101,17 @@ uint32_t jfr_pools_new_thread_id(struct jfr_pools *pools) {
     return next_id(pools, POOL_THREADS);
 }
 
+/* Servers such as Dropwizard name a thread after the URL that it serves. */
+static struct bytes thread_name_of(const char *name) {
+    return name ? secrets_before_query(name) : (struct bytes){0};
+}
+
 void jfr_pools_describe_thread(struct jfr_pools *pools, uint32_t id,
                                const struct jfr_thread *thread) {
     struct buffer *out = begin_constant(pools, POOL_THREADS, id);
-    jfr_put_text(out, thread->os_name);
+    jfr_put_string(out, thread_name_of(thread->os_name));
     jfr_put_number(out, (uint64_t)thread->os_id);
-    jfr_put_text(out, thread->java_name);
+    jfr_put_string(out, thread_name_of(thread->java_name));
     jfr_put_number(out, (uint64_t)thread->java_id);
     buffer_append_byte(out, thread->is_virtual);
 }

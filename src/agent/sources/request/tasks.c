@@ -61,6 +61,9 @@ static const struct probe ROWS[] = {
     {"io/netty/channel/DefaultEventLoop", false, "<init>", NULL, {.entry = ON_THIS("madeLoop")}},
     {NETTY_EXECUTOR, false, "safeExecute", OF_TASK, {.entry = RUN_ON_LOOP, .exit = RAN}},
     {NETTY_EXECUTOR, false, "runTask", OF_TASK, {.entry = RUN_ON_LOOP, .exit = RAN}},
+    {"io/netty/util/concurrent/ScheduledFutureTask", false, "<init>", "(*;J)V", /* No period. */
+     {.exit = ON_POOL_AND("scheduledOnLoop", HOOK_ARGUMENT + 1), .returns_only = true}},
+    {"io/netty/util/concurrent/PromiseTask", false, "runTask", NULL, {.entry = EXEC, .exit = RAN}},
 
     {CONCURRENT "ForkJoinTask", false, "<init>", NULL, {.entry = ON_THIS("made")}},
     {CONCURRENT "ForkJoinTask", false, "fork", NULL, {.entry = ON_THIS("fork")}},

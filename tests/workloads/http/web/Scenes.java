@@ -115,6 +115,9 @@ public final class Scenes {
                 System.out.println("waiting");
                 GO_ON.acquireUninterruptibly();
                 return 200;
+            case "named":
+                burnOn("worker - GET " + path + "?card=secret");
+                return 200;
             case "throw":
                 throw new IllegalStateException("planted");
             case "moved":
@@ -136,6 +139,16 @@ public final class Scenes {
             spent = THREADS.getCurrentThreadCpuTime() - start;
         } while (spent < 2 * MILLIS * 1_000_000L);
         return spent;
+    }
+
+    private static void burnOn(String name) throws IOException {
+        Thread thread = new Thread(Scenes::burn, name);
+        thread.start();
+        try {
+            thread.join();
+        } catch (InterruptedException e) {
+            throw new IOException(e);
+        }
     }
 
     private static long waitForLock() {
