@@ -57,6 +57,12 @@ def pipelined(server):
         for scene, _ in PIPED).encode()
 
 
+def hang_up(web, server):
+    with web.connect(server) as connection:
+        connection.sendall(f"GET /{server}/endless HTTP/1.1\r\nHost: h\r\n\r\n".encode())
+        assert connection.recv(1)
+
+
 def warm_up(web, server):
     for scene in TIMED:
         web.ask(server, f"/warm/{scene}")
@@ -82,6 +88,8 @@ def run(request, ijen, workloads, tmp_path_factory):
             for scene in ["named"] + list(TIMED) * ROUNDS:
                 web.ask(server, f"/{scene}")
             web.send_raw(server, pipelined(server))
+            if server in SERVLETS:
+                hang_up(web, server)
         web.stop(ijen, file)
         yield SimpleNamespace(
             servers=servers, file=file, replies=replies, truth=web.truth(),
@@ -99,6 +107,7 @@ def test_each_request_counts_once_with_its_status(run):
                         for scene in ["traced", "named"] + list(TIMED) * ROUNDS)
         expected.update((f"POST /{server}/piped/{scene}", status, False)
                         for scene, status in PIPED)
+        expected.update([(f"GET /{server}/endless", 200, True)] * (server in SERVLETS))
     assert expected == collections.Counter(
         (row["endpoint"], row["status"], row["outcome"] != "ok")
         for row in run.requests if "/warm/" not in row["endpoint"])
@@ -108,14 +117,19 @@ def test_each_request_counts_once_with_its_status(run):
         for endpoint, row in run.endpoints.items() if "/warm/" not in endpoint}
 
 
-def test_times_are_those_that_the_server_measured(run):
+def test_times_are_those_that_the_server_measured(ijen, run):
     for server in run.servers:
+        # Writing the reply wakes the client, which may then take the processor.
+        reply_ns = sum(row["time_ns"]
+                       for row in ijen.view("io", run.file, "--endpoint", f"GET /{server}/io")
+                       if "(to :" in row["target"])
         for scene, column in TIMED.items():
             row = run.endpoints[f"GET /{server}/{scene}"]
             truth = run.truth[f"/{server}/{scene}"]
             assert row[column] >= 0.9 * truth, row
             # The scene cannot time the tasks that take its request to it, and its reply back.
-            assert row[column] <= 1.1 * truth or (server, scene) == ("offloaded", "queue"), row
+            most = 1.1 * truth + reply_ns * (scene == "io")
+            assert row[column] <= most or (server, scene) == ("offloaded", "queue"), row
             assert row["total_ns"] >= truth or scene == "queue", row  # Its tasks wait together.
         assert run.endpoints[f"GET /{server}/traced"]["lock_ns"] < 10e6
 

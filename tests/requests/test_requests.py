@@ -104,6 +104,15 @@ def test_a_request_has_its_status_labels_and_trace_id(ijen, office):
     assert b"token=secret" not in office.file.read_bytes()
 
 
+def test_a_story_tells_of_io_once(ijen, office):
+    operations, sampled = set(), set()
+    for request in ijen.view("requests", office.file, "--endpoint", "read")[:25]:
+        for row in ijen.view("story", office.file, "--request", request["id"]):
+            if row["what"] == "io":
+                (operations if row["detail"] else sampled).add((request["id"], row["site"]))
+    assert operations and not operations & sampled
+
+
 def test_the_story_of_a_slow_request(ijen, office):
     [slow] = ijen.view("requests", office.file, "--endpoint", "lookUp", "--slower-than", "750ms")
     story = ijen.view("story", office.file, "--request", slow["id"])

@@ -93,14 +93,15 @@ static bool is_id(const char *text, size_t size) {
             return true; /* An address, or what a user typed. */
         }
     }
-    if (size > MAX_WORD_BYTES || digits > MAX_WORD_DIGITS || (digits > 0 && letters == 0))
+    if (size > MAX_WORD_BYTES || digits > MAX_WORD_DIGITS ||
+        (digits > 0 && (letters == 0 || has_own_number(text, size))))
         return true;
     if (letters > 0 && letters == hex_letters)
         return size >= (digits > 0 ? LEAST_HASH_BYTES : LEAST_TOKEN_BYTES);
     /* Words in camel case have fewer capitals than random text has. */
     if (size >= LEAST_TOKEN_BYTES && capitals < letters && capitals * 3 > letters)
         return true;
-    return (digit_runs > 2 && size >= LEAST_HASH_BYTES) || has_own_number(text, size);
+    return digit_runs > 2 && size >= LEAST_HASH_BYTES;
 }
 
 static void put_segment(struct name *name, const char *text, size_t size) {

@@ -27,7 +27,16 @@ struct telling {
     struct site_finder sites;
     const char *profile;
     ARRAY(struct step) steps; /* Of that profile. */
+    ARRAY(uint32_t) io_sites; /* Those that have told of their operations. */
 };
+
+static bool has_told_io(const struct telling *telling, uint32_t site) {
+    for (size_t i = 0; i < telling->io_sites.count; i++) {
+        if (telling->io_sites.items[i] == site)
+            return true;
+    }
+    return false;
+}
 
 static void take(void *context, const struct sample *sample) {
     struct telling *telling = context;
@@ -42,6 +51,11 @@ static void take(void *context, const struct sample *sample) {
         .count = sample->count,
     };
     memcpy(step.keys, sample->keys, sizeof step.keys);
+    if (strcmp(telling->profile, "io") == 0 && !has_told_io(telling, step.site))
+        ARRAY_PUSH(telling->io_sites, step.site);
+    /* Elsewhere this state is some other system call. */
+    if (step.state == THREAD_IN_IO && has_told_io(telling, step.site))
+        return;
     /* These states have finer profiles of their own. */
     const char *finer = step.state == THREAD_RUNNING   ? "cpu"
                         : step.state == THREAD_BLOCKED ? "lock"
@@ -128,8 +142,11 @@ static bool tell_profiles(struct telling *telling, struct error *err) {
     bool ok = tell_profile(telling, selected ? selected : "cpu", err);
     for (uint32_t seen = 1; ok && !selected && seen <= names_count(&query->profiles); seen++) {
         const char *name = names_text(&query->profiles, seen);
-        ok = strcmp(name, "cpu") == 0 || tell_profile(telling, name, err);
+        ok = strcmp(name, "cpu") == 0 || strcmp(name, "wall") == 0 ||
+             tell_profile(telling, name, err);
     }
+    if (ok && !selected && query_has_profile(query, "wall")) /* It fills the gaps. */
+        ok = tell_profile(telling, "wall", err);
     query->requests->only_id = 0;
     query->filters_contexts = filtered;
     query->selection.idle = counted_idle;
@@ -198,6 +215,7 @@ static bool build(const struct view_request *request, struct table *table, struc
     table_sort(table, "at_ns", SORT_ASCENDING);
     site_finder_free(&telling.sites);
     free(telling.steps.items);
+    free(telling.io_sites.items);
     return ok;
 }
 

@@ -21,6 +21,9 @@ const struct probe_set TOMCAT_PROBES = {
                .entry = BEGIN("resume", HOOK_ARGUMENT), .exit = SERVED),
         OPTIONAL(COYOTE_ADAPTER, "checkRecycled", NULL, .entry = ON("recycle", HOOK_ARGUMENT)),
         OPTIONAL("*/catalina/core/StandardHostValve", "throwable", NULL,
+                 .entry = {"threw", "()V"}),
+        /* That one is not called when the client has gone. */
+        OPTIONAL("*/catalina/core/StandardWrapperValve", "exception", NULL,
                  .entry = {"threw", "()V"})),
 };
 

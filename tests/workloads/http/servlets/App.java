@@ -92,6 +92,8 @@ public final class App extends HttpServlet implements Filter {
             case "half":
                 response.flushBuffer();
                 throw new IOException("planted");
+            case "endless":
+                while (true) response.getOutputStream().write(new byte[8192]);
             default:
                 answer(request.getContextPath() + request.getServletPath(), response);
         }
