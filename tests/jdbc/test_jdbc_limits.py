@@ -55,6 +55,47 @@ def test_a_thread_is_still_followed_after_its_stack_overflowed(storm):
     assert storm.jobs[""]["SELECT a FROM surface"] == storm.jobs[""]["SELECT a FROM leaked"] == 1
 
 
+@pytest.fixture(scope="module")
+def paged(any_jdk, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paged")
+    ijen = Ijen(folder)
+    with start_store(any_jdk, folder) as store:
+        tell(store, "Extremes prepare")
+        ijen("start", "-e", "sql,exceptions", store.pid)
+        truth = tell(store, "Paged rows", "Paged results", "Extremes wrap", "Extremes quote")
+        ijen("stop", "-f", "run.jfr", store.pid)
+    return SimpleNamespace(truth=truth, file=folder / "run.jfr",
+                           rows={row["statement"]: row for row in ijen.view("sql", "run.jfr")})
+
+
+@pytest.mark.parametrize("statement", ["SELECT a FROM longer", "SELECT a FROM streamed",
+                                       "CALL several()"])
+def test_waits_are_seen_among_quick_rows_and_between_results(paged, statement):
+    row, truth = paged.rows[statement], paged.truth["waits", statement]
+    assert (row["calls"], row["rows"]) == (truth.calls, truth.rows)
+    assert 0.9 * truth.ns < row["fetch_ns"] < 1.1 * paged.truth["whole", statement].ns
+
+
+def test_a_drivers_query_for_generated_keys_is_not_the_applications(paged):
+    assert "SELECT last_key()" not in paged.rows
+
+
+def test_a_statement_that_was_wrapped_after_it_was_prepared(paged):
+    row = paged.rows["SELECT a FROM wrapped"]
+    assert (row["site"], row["calls"], row["rows"]) == ("Extremes.wrap", 1, 1)
+
+
+def test_a_vain_search_for_a_text_is_not_an_exception_of_the_applications(ijen, paged):
+    assert paged.rows["(text unknown)"]["calls"] == 1
+    assert [row for row in ijen.view("exceptions", paged.file)
+            if row["site"] == "Extremes.wrap" and row["class"].endswith("Error")] == []
+
+
+def test_double_quotes_hide_text_only_once_such_a_driver_is_used(paged):
+    assert {text for text in paged.rows if "quoted" in text} == {
+        'SELECT "a" FROM quoted', "SELECT ? AS quoted"}
+
+
 def warnings(ijen, file):
     rows = ijen.view("quality", file)
     return " ".join(row["value"] for row in rows if row["metric"] == "warning")

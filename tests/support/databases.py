@@ -85,9 +85,10 @@ def postgres():
     if not found:
         machine.missing("PostgreSQL")
     programs = found[-1].parent
-    with tempfile.TemporaryDirectory(prefix="ijen-postgres-") as folder:
+    is_root = os.geteuid() == 0  # Whose TMPDIR may be closed too.
+    with tempfile.TemporaryDirectory("", "ijen-postgres-", "/tmp" if is_root else None) as folder:
         account = {}
-        if os.geteuid() == 0:
+        if is_root:
             nobody = pwd.getpwnam("nobody")
             account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             shutil.chown(folder, nobody.pw_uid)

@@ -63,6 +63,10 @@ static const struct {
     {"a = \"x\" or b like \"y\" or f(\"a@b.c\")", "a = ? or b like ? or f(?)"},
     {"select f(\"x\"), t.\"y\" from \"t\"", "select f(?), t.\"y\" from \"t\"", 0, MYSQL},
     {"create user u identified by secret", "create user u identified by ?"},
+    {"alter user u identified by secret replace old", "alter user u identified by ? replace ?"},
+    {"create user u password \"secret\"", "create user u password ?"},
+    {"a like ? escape '\\' or b like 'x' escape'\\'", "a like ? escape ? or b like ? escape?"},
+    {"a like ? escape '\\\\' or b escape '\\'' or c = 'x'", "a like ? escape ? or b escape [...]"},
     {"a = 'never closed", "a = ?"},
     /* Where dialects disagree. */
     {"a = 'it\\'s secret' and b = 'x'", "a = [...]"},

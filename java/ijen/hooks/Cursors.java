@@ -1,5 +1,6 @@
 package ijen.hooks;
 
+import ijen.standin.Inline;
 import java.lang.ref.WeakReference;
 
 /**
@@ -22,6 +23,21 @@ final class Cursors {
         private int recording;
         private long request, shape, caller, startNs, wholeNs;
         private long rows, fetchNs;
+        final RowTimer timer = new RowTimer();
+
+        @Inline
+        boolean isSkipping(Object target) {
+            return timer.isSkipping() && result != null && result.get() == target;
+        }
+
+        /** False when the row is timed. */
+        @Inline
+        boolean addUntimedRow() {
+            if (!timer.skip())
+                return false;
+            rows++;
+            return true;
+        }
 
         void add(boolean hasRow, long ns, boolean failed) {
             rows += hasRow ? 1 : 0;
@@ -31,6 +47,7 @@ final class Cursors {
         }
 
         private void flush(boolean failed) {
+            fetchNs += timer.settle();
             wholeNs += fetchNs;
             if ((rows > 0 || fetchNs > 0 || failed) && recording == Statements.get().number)
                 Statements.fetched0(
@@ -58,6 +75,7 @@ final class Cursors {
         cursor.caller = caller;
         cursor.startNs = startNs;
         cursor.wholeNs = endNs - startNs;
+        cursor.timer.begin(shape, caller);
         count++;
     }
 
@@ -65,6 +83,13 @@ final class Cursors {
         int at = indexOfStatement(statement);
         if (at >= 0)
             open[at].result = new Link(result);
+    }
+
+    /** Some drivers wait for each further result of a call only when they are asked for it. */
+    void addWait(Object statement, long ns, boolean failed) {
+        int at = indexOfStatement(statement);
+        if (at >= 0)
+            open[at].add(false, ns, failed);
     }
 
     /** Null for a result that no call of this thread's gave. */

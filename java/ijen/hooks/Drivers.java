@@ -40,16 +40,17 @@ final class Drivers extends ClassValue<Member[][]> {
     }
 
     @Override
-    protected Member[][] computeValue(Class<?> type) {
-        for (; type != null; type = type.getSuperclass()) {
+    protected Member[][] computeValue(Class<?> own) {
+        Member[] usual = USUAL[0].isIn(own) ? USUAL : null;
+        for (Class<?> type = own; type != null; type = type.getSuperclass()) {
             for (String[] names : PATHS) {
                 if (!names[0].equals(type.getName()))
                     continue;
                 Member[] path = new Member[names.length - 1];
                 for (int i = 0; i < path.length; i++) path[i] = new Member(names[i + 1]);
-                return new Member[][] {path, USUAL};
+                return new Member[][] {path[0].isIn(own) ? path : null, usual};
             }
         }
-        return new Member[][] {USUAL};
+        return new Member[][] {usual};
     }
 }

@@ -130,6 +130,11 @@ public final class Jdbc {
     }
 
     @Inline
+    public static void gotMore(Object token, Object statement, Throwable thrown) {
+        end(token, JdbcCaller.GOT_MORE, statement, null, null, thrown);
+    }
+
+    @Inline
     public static void committed(Object token, Throwable thrown) {
         end(token, JdbcCaller.COMMITTED, null, null, null, thrown);
     }

@@ -11,7 +11,8 @@ final class JdbcCaller {
 
     /** What has happened as it ends. */
     static final int PREPARED = 0, EXECUTED = 1, EXECUTED_PREPARED = 2, ADDED = 3,
-                     EXECUTED_BATCH = 4, GOT_RESULT = 5, COMMITTED = 6, ROLLED_BACK = 7;
+                     EXECUTED_BATCH = 4, GOT_RESULT = 5, COMMITTED = 6, ROLLED_BACK = 7,
+                     GOT_MORE = 8;
 
     private static final ThreadLocal<JdbcCaller> ALL = new ThreadLocal<>();
 
@@ -95,8 +96,20 @@ final class JdbcCaller {
             startNs = System.nanoTime();
     }
 
-    /** The innermost that has one is the driver's. */
+    /**
+     * The application may have wrapped a statement after preparing it. Otherwise the innermost that
+     * has a text is the driver's.
+     */
     private void seekText(Object statement) throws Throwable {
+        Statements.Open wrapped = Statements.get().find(statement);
+        if (wrapped != null && wrapped != open && wrapped.shape > Statements.UNKNOWN) {
+            open.shape = wrapped.shape;
+            open.preparingNs = wrapped.preparingNs;
+            open.preparedFor = wrapped.preparedFor;
+            wrapped.preparingNs = 0;
+            seeksText = false;
+            return;
+        }
         String text = Drivers.ALL.textOf(statement);
         if (text != null)
             open.shape = Statements.get().shapeOf(text);
@@ -119,6 +132,10 @@ final class JdbcCaller {
             return;
         }
         long endNs = System.nanoTime();
+        if (step == GOT_MORE) {
+            cursors.addWait(statement, endNs - startNs, failed);
+            return;
+        }
         long request = Requests.current();
         if (step == PREPARED && result != null) {
             Statements.Open prepared = known.findOrAdd(result);
@@ -166,25 +183,40 @@ final class JdbcCaller {
         startNs += endNs - connectingSinceNs;
     }
 
-    @NoInline
+    /** A row that is not timed makes no call, here or in fetched. */
+    @Inline
     static JdbcCaller fetch(Object result) {
-        JdbcCaller caller = current();
-        if (caller.isBusy || caller.isConnecting)
+        JdbcCaller caller = ALL.get();
+        if (caller == null || caller.isBusy || caller.isConnecting)
             return null;
-        Cursors.Cursor cursor = caller.cursors.find(result);
-        if (cursor == null)
+        Cursors.Cursor last = caller.cursor;
+        if ((last == null || !last.isSkipping(result)) && !caller.beginRow(result))
             return null;
-        if (caller.cursor != cursor)
-            caller.cursor = cursor;
-        caller.startNs = System.nanoTime();
         caller.seeksText = false;
         caller.isBusy = true;
         return caller;
     }
 
     @NoInline
+    private boolean beginRow(Object result) {
+        Cursors.Cursor found = cursors.find(result);
+        if (found == null)
+            return false;
+        if (cursor != found)
+            cursor = found;
+        found.timer.enter();
+        return true;
+    }
+
+    @Inline
     void fetched(boolean hasRow, boolean failed) {
+        if (!hasRow || !cursor.addUntimedRow())
+            endRow(hasRow, failed);
+    }
+
+    @NoInline
+    private void endRow(boolean hasRow, boolean failed) {
         if (Gate.isOpen())
-            cursor.add(hasRow, System.nanoTime() - startNs, failed);
+            cursor.add(hasRow, cursor.timer.exit(hasRow), failed);
     }
 }

@@ -44,6 +44,11 @@ final class Member extends ClassValue<Member.Access> {
         this.names = names;
     }
 
+    /** Slow, but throws nothing: the source `exceptions` would count that as the application's. */
+    boolean isIn(Class<?> type) {
+        return find0(type, names[0]) != null;
+    }
+
     @Inline
     Object of(Object owner) throws Throwable {
         if (owner == null)

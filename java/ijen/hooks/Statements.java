@@ -14,7 +14,7 @@ final class Statements {
     static final long UNKNOWN = 1, COMMIT = 2, ROLLBACK = 3, MIXED_BATCH = 4;
 
     private static final int TEXTS = 2048, MAX_CACHED_LENGTH = 1 << 15;
-    private static final int BUCKETS = 4096, MAX_CHAIN = 16;
+    private static final int BUCKETS = 4096, MAX_CHAIN = 16, PACES = 4096;
 
     /** The agent clears it at the start and at the stop. */
     private static volatile Statements current;
@@ -52,6 +52,7 @@ final class Statements {
     final int number = ++lastNumber;
 
     private final Text[] texts = new Text[TEXTS];
+    private final RowTimer.Pace[] paces = new RowTimer.Pace[PACES];
     private final AtomicReferenceArray<Open> buckets = new AtomicReferenceArray<>(BUCKETS);
 
     private Statements() {}
@@ -79,6 +80,12 @@ final class Statements {
         long shape = shape0(text, text.length());
         texts[slot] = new Text(text, hash, shape);
         return shape;
+    }
+
+    RowTimer.Pace paceOf(long key) {
+        int slot = (int) key & PACES - 1;
+        RowTimer.Pace pace = paces[slot];
+        return pace != null && pace.key == key ? pace : (paces[slot] = new RowTimer.Pace(key));
     }
 
     /** The shape of a batch with one more entry. */

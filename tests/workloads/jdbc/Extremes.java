@@ -1,6 +1,9 @@
 import java.io.PrintWriter;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Proxy;
+import java.sql.CallableStatement;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -77,6 +80,25 @@ final class Extremes {
         early = CONNECTION.prepareStatement("SELECT a FROM early");
         // So that reflection has nothing left to set up when the stack is full.
         for (int i = 0; i < 200; i++) run("SELECT 1");
+    }
+
+    static void wrap() throws SQLException {
+        PreparedStatement inner = CONNECTION.prepareStatement("SELECT a FROM wrapped");
+        Object outer = Proxy.newProxyInstance(Extremes.class.getClassLoader(),
+            new Class<?>[] {CallableStatement.class},
+            (self, method, arguments) -> method.invoke(inner, arguments));
+        ((PreparedStatement) outer).executeQuery().next();
+        ((Statement) outer).close();
+        early.execute();
+    }
+
+    static void quote() throws SQLException {
+        DriverManager.getDriver("jdbc:sqlite::memory:");
+        run("SELECT \"a\" FROM quoted");
+        try (Connection connection = DriverManager.getConnection("jdbc:sqlite::memory:");
+             Statement statement = connection.createStatement()) {
+            statement.execute("SELECT \"hunter2\" AS quoted");
+        }
     }
 
     static void beginLingering() throws InterruptedException {

@@ -46,6 +46,7 @@ static const struct {
     {"addBatch", "(" STRING ")V", UNTIMED, EXIT_2("added", HOOK_THIS, HOOK_ARGUMENT)},
     {"clearBatch", "()V", ENTER_ON("clearBatch"), LEAVE},
     {"getResultSet", "()L*", UNTIMED, EXIT_2("gotResult", HOOK_THIS, HOOK_RESULT)},
+    {"getMoreResults", "(*)Z", ENTER, EXIT_1("gotMore", HOOK_THIS)},
     {"next", "()Z", ENTER_ON("fetch"),
      {"fetched", "(" OBJECT "Z" THROWABLE ")V", {HOOK_TOKEN, HOOK_RESULT, HOOK_THROWN}}},
     {"prepareStatement", WITH_TEXT ")L*", ENTER, EXIT_2("prepared", HOOK_ARGUMENT, HOOK_RESULT)},
@@ -139,6 +140,10 @@ static void on_outcome(struct probe_target target, int32_t id, const char *why_n
     struct name class = name_of(target.file->name);
     if (why_not)
         complain(class.text, name_of(target.method->name).text, why_not);
+    /* DriverManager loads every Driver on the class path, and some Connections with them. Only a
+     * statement's class shows that one is in use. */
+    if (!text_starts_with(name_of(target.method->name).text, "execute"))
+        return;
     for (size_t i = 0; i < COUNT_OF(DIALECTS); i++) {
         if (pattern_matches(DIALECTS[i].package, class.text))
             met.dialects |= DIALECTS[i].dialects;
@@ -174,7 +179,8 @@ void drivers_review(void) {
 
 #define STATEMENT_ROWS(...)                                                                        \
     CALLS("execute*", NULL, __VA_ARGS__), CALLS("addBatch", WITH_TEXT, __VA_ARGS__),               \
-    CALLS("clearBatch", "()V", __VA_ARGS__),                                                       \
+    CALLS("clearBatch", "()V", __VA_ARGS__), CALLS("getMoreResults", NULL, __VA_ARGS__),           \
+    SILENCE("getGeneratedKeys", NULL, __VA_ARGS__),                                                \
     CALLS("getResultSet", NULL, __VA_ARGS__), CLOSE("closeStatement", __VA_ARGS__)
 #define RESULT_ROWS(...) CALLS("next", "()Z", __VA_ARGS__), CLOSE("closeResult", __VA_ARGS__)
 #define CONNECTION_ROWS(...)                                                                       \

@@ -17,6 +17,7 @@ enum hint {
     BOOLEAN,
     IDENTIFIED,
     PASSWORD,
+    ESCAPE,
     IN_LIST,
     ROWS,
     ARRAY_ITEMS,
@@ -29,13 +30,14 @@ static const struct keyword {
 } KEYWORDS[LETTERS][5] = {
     ['A' % LETTERS] = {{"AND ", OPERAND}, {"ARRAY ", ARRAY_ITEMS}},
     ['B' % LETTERS] = {{"BETWEEN ", COMPARED}},
-    ['E' % LETTERS] = {{"ELSE ", COMPARED}},
+    ['E' % LETTERS] = {{"ELSE ", COMPARED}, {"ESCAPE ", ESCAPE}},
     ['F' % LETTERS] = {{"FROM ", NAME}, {"FALSE ", BOOLEAN}},
     ['I' %
         LETTERS] = {{"IN ", IN_LIST}, {"INTO ", NAME}, {"IS ", TEST}, {"IDENTIFIED ", IDENTIFIED}},
     ['J' % LETTERS] = {{"JOIN ", NAME}},
     ['L' % LETTERS] = {{"LIKE ", COMPARED}},
     ['N' % LETTERS] = {{"NOT ", TEST}},
+    ['P' % LETTERS] = {{"PASSWORD ", COMPARED}},
     ['S' % LETTERS] = {{"SELECT ", OPERAND}},
     ['T' % LETTERS] = {{"THEN ", COMPARED}, {"TABLE ", NAME}, {"TRUE ", BOOLEAN}},
     ['U' % LETTERS] = {{"UPDATE ", NAME}},
@@ -185,7 +187,7 @@ static enum hint hint_of(const struct token *token, enum hint last) {
                : symbol == ')' || symbol == ']'                ? NO_HINT
                                                                : OPERAND;
     }
-    if (last == IDENTIFIED && token_is_among(token, "BY "))
+    if (last == IDENTIFIED && token_is_among(token, "BY REPLACE "))
         return PASSWORD;
     if (token->kind != TOKEN_WORD || token->length < 2)
         return NO_HINT;
@@ -232,8 +234,11 @@ static void put_next(struct writing *writing) {
             put_text(writing, follows_space, "?");
         else
             put_token(writing);
-        writing->hint = hides ? NO_HINT : own;
-        advance(writing);
+        writing->hint = hint == PASSWORD ? IDENTIFIED : hides ? NO_HINT : own;
+        if (writing->hint == ESCAPE)
+            tokens_take_escape(&writing->tokens, &writing->token);
+        else
+            advance(writing);
     }
 }
 

@@ -11,7 +11,7 @@ void tokens_begin(struct tokens *tokens, const struct sql_input *input) {
     tokens->input = input;
     tokens->taken = 0;
     tokens->at = tokens->end = tokens->window;
-    tokens->window[0] = 0;
+    memset(tokens->window, 0, 4 * sizeof *tokens->window);
 }
 
 static NOINLINE void refill(struct tokens *tokens) {
@@ -255,4 +255,17 @@ void tokens_take(struct tokens *tokens, struct token *token) {
     *token =
         (struct token){is_word ? TOKEN_WORD : TOKEN_SYMBOL, follows_space, at[length], at, length};
     tokens->at = at + length;
+}
+
+void tokens_take_escape(struct tokens *tokens, struct token *token) {
+    static const uint16_t BACKSLASH[] = {'\'', '\\', '\''};
+    has_more(tokens);
+    bool follows_space = *tokens->at == ' ';
+    const uint16_t *at = tokens->at + follows_space;
+    if (memcmp(at, BACKSLASH, sizeof BACKSLASH) != 0 || at[3] == '\'' || is_in_word(at[3])) {
+        tokens_take(tokens, token);
+        return;
+    }
+    *token = (struct token){TOKEN_VALUE, follows_space, at[3], at};
+    tokens->at = at + COUNT_OF(BACKSLASH);
 }

@@ -50,6 +50,9 @@ void tokens_begin(struct tokens *tokens, const struct sql_input *input);
 /* Not after TOKEN_END or TOKEN_UNSURE. */
 void tokens_take(struct tokens *tokens, struct token *token);
 
+/* The same, after ESCAPE. That takes one character, so '\' is a whole string in any dialect. */
+void tokens_take_escape(struct tokens *tokens, struct token *token);
+
 /* Whether it is one of the words, in any case. They are in capitals, each followed by a space. */
 bool token_is_among(const struct token *token, const char *words);
 
