@@ -130,3 +130,7 @@ def test_the_story_has_the_calls(ijen, run):
 
 def test_no_query_or_password_is_kept(run):
     assert b"secret" not in run.file.read_bytes()
+
+
+def test_a_clients_housekeeping_is_no_task_of_the_request_that_started_it(run):
+    assert {row["tasks"] for name, row in run.endpoints.items() if "/okHttp/" in name} == {0}

@@ -92,7 +92,7 @@ public final class Tasks {
 
     // Pools with a queue of Runnables.
 
-    /** A server's own loops and selectors, which whatever thread is at hand may start. */
+    /** A library's own loops, selectors and sweepers, which any thread at hand may start. */
     private static boolean isMachinery(Object task) {
         String name = task.getClass().getName();
         return name.startsWith("org.apache.tomcat.util.net.")
@@ -100,6 +100,7 @@ public final class Tasks {
             || name.startsWith("org.eclipse.jetty.io.")
             || name.startsWith("io.netty.util.internal.ThreadExecutorMap")
             || name.startsWith("io.netty.util.concurrent.SingleThreadEventExecutor")
+            || name.startsWith("okhttp3.") && !name.endsWith("$AsyncCall")
             || name.startsWith("java.lang.VirtualThread");
     }
 
