@@ -72,6 +72,15 @@ def test_exact_and_small_with_ever_new_stacks_in_a_second_recording(ijen, attach
     assert attached.again.stat().st_size < 900_000
 
 
+def test_the_first_after_a_pause_does_not_stand_for_a_storm(any_jdk, ijen, start_jvm, tmp_path):
+    jvm = start_jvm(any_jdk, "Throws")
+    jvm.read_line("ready")
+    ijen("start", "-e", "exceptions", jvm.pid)
+    play(jvm, "pauses 3")
+    ijen("stop", "-f", tmp_path / "r.jfr", jvm.pid)
+    assert counts_in(ijen, tmp_path / "r.jfr").get(("Throws$Quick", "Throws.seldom"), 0) <= 3
+
+
 def test_stacks_end_where_the_exception_was_made(ijen, attached):
     folded = ijen("convert", attached.storm, "--profile", "exceptions", "-o", "collapsed",
                   "-I", "Throws.*").stdout

@@ -8,6 +8,7 @@ import java.io.InputStreamReader;
  * <pre>
  * few N             N of each kind in {@link #few}.
  * storm THREADS N   Each thread makes 3N Quick at often, N at seldom, and 7 Rare.
+ * pauses N          Beside a storm, N times: a pause, one Quick at seldom, and many at often.
  * scatter N         N Scattered, from ever new stacks.
  * plain N           N ordinary ones, with stack traces.
  * </pre>
@@ -88,6 +89,32 @@ public final class Throws {
         }
     }
 
+    static void make(Runnable site, int count) {
+        for (int i = 0; i < count; i++) {
+            try {
+                site.run();
+            } catch (Quick e) {
+                sink = e;
+            }
+        }
+    }
+
+    static void pauses(int count) throws InterruptedException {
+        Thread storm = new Thread(() -> {
+            while (!Thread.interrupted()) {
+                make(Throws::often, 1000);
+            }
+        });
+        storm.start();
+        for (int i = 0; i < count; i++) {
+            Thread.sleep(700);
+            make(Throws::seldom, 1);
+            make(Throws::often, 50_000);
+        }
+        storm.interrupt();
+        storm.join();
+    }
+
     static void left(int path, int depth) {
         if (depth == 0) {
             sink = new Scattered();
@@ -104,6 +131,10 @@ public final class Throws {
 
     static void play(String[] words) throws InterruptedException {
         int count = Integer.parseInt(words[words.length - 1]);
+        if (words[0].equals("pauses")) {
+            pauses(count);
+            return;
+        }
         if (words[0].equals("storm")) {
             Thread[] threads = new Thread[Integer.parseInt(words[1])];
             for (int i = 0; i < threads.length; i++) {

@@ -13,6 +13,9 @@ enum {
     /* A counter is the credits granted so far, above those left as a signed number. */
     CREDIT_BITS = 24,
     MAX_DOUBLINGS = 20,
+    /* Grants grow by steps, since the part of one that a review cuts short has no sample of its
+       own. */
+    MAX_STEP = 3,
     /* Each class may have a burst of stacks at once. Those beyond that share a rate. */
     BURST_SAMPLES = 10000,
     SAMPLES_PER_SECOND = 2000,
@@ -29,6 +32,7 @@ struct table {
     _Atomic uint64_t keys[COUNTERS_SLOTS];
     _Atomic uint64_t counters[COUNTERS_STRIPES][COUNTERS_SLOTS + 1];
 
+    _Atomic uint8_t doublings[COUNTERS_STRIPES][COUNTERS_SLOTS + 1]; /* Of the current grant. */
     struct {
         char *name;
         _Atomic int64_t paid_off_ns; /* When its samples so far will have been earned. */
@@ -134,6 +138,10 @@ static int64_t excess_ns(uint32_t slot, int64_t now_ns) {
     return table->classes[slot].paid_off_ns - now_ns - BURST_SAMPLES * SAMPLE_NS;
 }
 
+bool counters_has_drawn(uint32_t slot, uint32_t stripe) {
+    return table->doublings[stripe][slot] > 0;
+}
+
 void counters_after_sample(uint32_t slot, uint32_t stripe, bool was_lost, unsigned backlog) {
     _Atomic int64_t *paid_off_ns = &table->classes[slot].paid_off_ns;
     int64_t now_ns = clock_now_ns();
@@ -144,9 +152,12 @@ void counters_after_sample(uint32_t slot, uint32_t stripe, bool was_lost, unsign
     uint64_t doublings = backlog;
     if (excess > 0)
         doublings += (uint64_t)(excess / sample_cost_ns() / SAMPLES_PER_DOUBLING) + 1;
+    uint8_t before = table->doublings[stripe][slot];
+    doublings = min_u64(min_u64(doublings, before + MAX_STEP), MAX_DOUBLINGS);
+    if (doublings != before)
+        table->doublings[stripe][slot] = (uint8_t)doublings;
     /* At random, or a loop that throws at several sites in turn would show only one. */
-    uint64_t credits = hash_mix(hash_mix(0, (uint64_t)now_ns), slot) %
-                       (UINT64_C(1) << min_u64(doublings, MAX_DOUBLINGS));
+    uint64_t credits = hash_mix(hash_mix(0, (uint64_t)now_ns), slot) % (UINT64_C(1) << doublings);
     set_credits(&table->counters[stripe][slot], credits, was_lost);
 }
 
@@ -158,6 +169,8 @@ void counters_review(bool takes_all) {
         bool is_storm = excess_ns(slot, now_ns) > 0;
         sharers += is_storm;
         for (size_t stripe = 0; (takes_all || !is_storm) && stripe < COUNTERS_STRIPES; stripe++) {
+            if (table->doublings[stripe][slot] > 0)
+                table->doublings[stripe][slot] = 0;
             if (credits_in(table->counters[stripe][slot]) > 0)
                 set_credits(&table->counters[stripe][slot], 0, 0);
         }

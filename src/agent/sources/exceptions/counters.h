@@ -37,6 +37,10 @@ uint64_t counters_skipped(uint32_t slot, uint32_t stripe);
 /* How far such a reading is ahead of an earlier one; 0 when it is the earlier one. */
 int64_t counters_since(uint64_t reading, uint64_t before);
 
+/* Whether an exception that calls the agent now was drawn at random, by using up a grant. The first
+ * after a review is not: that is likelier to be one that comes after a pause. */
+bool counters_has_drawn(uint32_t slot, uint32_t stripe);
+
 /* After an exception has called the agent: grants credits if its class is sampled too often, or the
  * recorder has a `backlog` (recorder/emit.h). One that `was_lost` counts as skipped. */
 void counters_after_sample(uint32_t slot, uint32_t stripe, bool was_lost, unsigned backlog);

@@ -46,6 +46,7 @@ static void JNICALL sample(JNIEnv *jni, jclass hook, jint slot, jint stripe) {
     if (is_running) {
         const struct thread_record *thread = threads_current();
         struct exception_note note = {slot, stripe,
+                                      counters_has_drawn((uint32_t)slot, (uint32_t)stripe),
                                       (int64_t)counters_skipped((uint32_t)slot, (uint32_t)stripe)};
         if (!(thread && thread->is_own))
             counters_after_sample((uint32_t)slot, (uint32_t)stripe,

@@ -26,8 +26,8 @@ struct sum {
 };
 
 struct thrown_class {
-    /* What a counter skips goes to the sample before, which granted the credits. The one after may
-     * be the first from another site, long after a storm. */
+    /* What a counter skips goes to the sample that it then draws. When its credits are taken back
+     * first, that goes to the sample before. */
     struct {
         struct sum last;
         uint64_t skipped;
@@ -185,11 +185,13 @@ bool thrown_on_sample(struct sink *sink, const struct sample *sample) {
         return true;
     }
     struct sum *last = &class->stripes[note->stripe].last;
-    if (last->stack) /* Otherwise this one has overtaken it. */
+    if (!note->is_drawn && last->stack) /* Without one, this sample has overtaken it. */
         add_skipped(sink, sum.slot, (uint32_t)note->stripe, (uint64_t)note->skipped);
     empty(last);
     *last = sum;
     class->stripes[note->stripe].is_unwanted = !is_wanted;
+    if (note->is_drawn)
+        add_skipped(sink, sum.slot, (uint32_t)note->stripe, (uint64_t)note->skipped);
     return true;
 }
 

@@ -9,7 +9,8 @@
 /* One exception, with its stack. */
 struct exception_note {
     int64_t slot, stripe;
-    int64_t skipped; /* Its counter's reading. */
+    int64_t is_drawn; /* As counters_has_drawn says. */
+    int64_t skipped;  /* Its counter's reading. */
 };
 
 extern const struct event_type EXCEPTION_NOTE;
