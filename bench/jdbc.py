@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import subprocess
-
-from bench.support import machine
+from bench.support import jvm, machine
 from bench.support.report import Report
 
 RECORDING = machine.scratch("jdbc") / "run.jfr"
@@ -23,12 +21,7 @@ ROWS = (
 def costs(version: int, events: str) -> dict[str, float]:
     agent = f"-agentpath:{machine.AGENT}=start,{events},span=StatementCosts$Span,file={RECORDING}"
     command = [str(machine.jdk(version).java), agent, "-cp", CLASSPATH, "StatementCosts"]
-    best: dict[str, float] = {}
-    for _ in range(RUNS):
-        output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-        for name, value in map(str.split, output.splitlines()):
-            best[name] = min(float(value), best.get(name, float("inf")))
-    return best
+    return jvm.least_figures(command, RUNS)
 
 
 def main() -> None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import subprocess
-
 from bench.support import jvm, machine
 from bench.support.report import Report
 
@@ -24,12 +22,7 @@ def costs(version: int, recorded: bool) -> dict[str, float]:
     agent = f"-agentpath:{machine.AGENT}=start,http,span=RequestCosts$Span,file={RECORDING}"
     command = (jvm.command(version, [agent], "RequestCosts", "http") if recorded
                else jvm.command(version, [], "RequestCosts"))
-    best: dict[str, float] = {}
-    for _ in range(RUNS):
-        output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-        for name, value in map(str.split, output.splitlines()):
-            best[name] = min(float(value), best.get(name, float("inf")))
-    return best
+    return jvm.least_figures(command, RUNS)
 
 
 def main() -> None:

@@ -27,6 +27,16 @@ def ijen(*arguments: str | int | Path) -> str:
                           text=True).stdout
 
 
+def least_figures(words: Sequence[str], runs: int) -> dict[str, float]:
+    """Of a program that prints a name and a figure on each line."""
+    least: dict[str, float] = {}
+    for _ in range(runs):
+        output = subprocess.run(words, check=True, capture_output=True, text=True).stdout
+        for name, value in map(str.split, output.splitlines()):
+            least[name] = min(float(value), least.get(name, float("inf")))
+    return least
+
+
 def quality(recording: Path) -> dict[str, float]:
     rows = json.loads(ijen("view", "quality", recording, "--format", "json"))["rows"]
     return {row["metric"]: row["value"] for row in rows if isinstance(row["value"], int)}
