@@ -117,6 +117,7 @@ def test_each_fault_of_the_jobs_once_when_attached(ijen, jdk, start_jvm):
     rows = ijen.view("findings", file)
     assert named(rows) == sorted(IN_THE_JOBS)
     assert rows[0]["rule"] == "deadlock"
+    assert rows[0]["summary"].startswith("In Faults$Jobs.deadlock, 2 threads wait")
 
     by_job = {(row["endpoint"] or "").removeprefix("Faults$Jobs."): row for row in rows}
     waited_ns = int(jvm.stdout.split("truth lock ")[1].split()[0])

@@ -28,6 +28,7 @@ EVENTS = {
     "jdk.FileForce": [*LASTING, f"path {TEXT}"],
 }
 COMPILING = "app/Main.run app/Form.check java/util/regex/Pattern.compile"
+PRINTING = "java/io/PrintStream.write"
 
 
 def chunk(seconds=10):
@@ -91,13 +92,28 @@ def blocks(made, freed, at):
             made.on_stack("profiler.Free", "app/Main.run", 2 + number, at=9.5)
 
 
-def crowded(made, holder_state):
-    """A contended lock among threads that mostly wait for a processor."""
+def starve(made):
     made.declare_event("app.Wall", [*SAMPLE, "time long @ns @weight"], profile="wall")
     made.on_stack("app.Wall", "app/Main.run", "STATE_RUNNABLE", 10_000 * MS)
     made.on_stack("app.Wall", "app/Main.run", "STATE_READY", 90_000 * MS)
+
+
+def crowded(made, holder_state):
+    """A contended lock among threads that mostly wait for a processor."""
+    starve(made)
     made.on_stack("app.Wall", "app/Main.run app/Cache.get", holder_state, 3000 * MS)
     waits(made, "jdk.JavaMonitorEnter", 30, made.java_class("app/Cache"))
+
+
+def crowded_library(made, sleeper, sleep_ms=3000, holder="app/Main.run"):
+    """The same for a lock within a library, whose caller sleeps either in it or elsewhere."""
+    made.declare_event("jdk.JavaMonitorEnter", [*EVENTS["jdk.JavaMonitorEnter"],
+                                                "holderStack *jdk.types.StackTrace"])
+    starve(made)
+    made.on_stack("app.Wall", f"app/Main.run {sleeper}", "STATE_SLEEPING", sleep_ms * MS)
+    waits(made, "jdk.JavaMonitorEnter", 30, made.java_class("java/lang/Object"),
+          made.stack(f"{holder} {PRINTING} java/util/concurrent/locks/ReentrantLock.unlock"),
+          stack=f"app/Main.run {PRINTING} java/util/concurrent/locks/ReentrantLock.lock", count=70)
 
 
 def survivors(made, stacks, age_s=5, growth=2**20):
@@ -132,6 +148,8 @@ FAULTS = {
                "contended-lock", "app.Cache.get"),
     "a holder that sleeps": (lambda made: crowded(made, "STATE_SLEEPING"), "contended-lock",
                              "app.Cache.get"),
+    "a library that sleeps": (lambda made: crowded_library(made, PRINTING), "contended-lock",
+                              "app.Main.run"),
     "syncs": (lambda made: waits(made, "jdk.FileForce", 30, "/log"), "fsync", "app.Cache.get"),
     "a regex": (lambda made: spread(made, COMPILING, 600), "repeated-setup", "app.Form.check"),
     "throws": (lambda made: throws(made, 20_000), "exceptions-as-control-flow", "app.Form.parse"),
@@ -159,6 +177,10 @@ HARMLESS = {
     "workers on a semaphore": lambda made: waits(
         made, "jdk.ThreadPark", 100, made.java_class("java/util/concurrent/Semaphore$FairSync")),
     "a holder with no processor": lambda made: crowded(made, "STATE_READY"),
+    "a library with no processor": lambda made: crowded_library(made, "app/Jobs.rest"),
+    "the same from two sites": lambda made: crowded_library(made, "app/Jobs.rest",
+                                                            holder="app/Jobs.rest"),
+    "a holder seen twice": lambda made: crowded_library(made, PRINTING, 100),
     "turns at accepting": lambda made: waits(
         made, "jdk.JavaMonitorEnter", 100, made.java_class("java/lang/Object"),
         stack="app/Server.run java/net/ServerSocket.accept"),
@@ -202,6 +224,46 @@ def test_no_false_alarm(ijen, tmp_path, case):
     HARMLESS[case](made := chunk())
     assert ijen.view("findings", saved(tmp_path, made)) == []
     assert "No findings." in ijen("report", tmp_path / "run.jfr", "--fail-on", "low").stdout
+
+
+def test_a_librarys_lock_is_named_with_the_method_that_holds_it(ijen, tmp_path):
+    crowded_library(made := chunk(), PRINTING)
+    made.samples("app/Main.run app/Sort.bubble", 600)
+    lock, hot = sorted(ijen.view("findings", saved(tmp_path, made)), key=lambda row: row["rule"])
+    assert "waiting in app.Main.run, within java.io.PrintStream.write, for" in lock["summary"]
+    assert (hot["rule"], hot["site"]) == ("cpu-hot-spot", "app.Sort.bubble")
+
+
+@pytest.mark.parametrize("count, rules", [(5, []), (25, ["contended-lock"])])
+def test_a_few_waits_in_a_rare_endpoint_of_a_crowded_machine(ijen, tmp_path, count, rules):
+    made = chunk()
+    made.declare_event("ijen.Request", [*LASTING, "context long", f"endpoint {TEXT}",
+                                        f"outcome {TEXT}", "standsFor long"])
+    made.declare_event("jdk.JavaMonitorEnter", [*EVENTS["jdk.JavaMonitorEnter"], "context long"])
+    starve(made)
+    for number in range(1, 31):
+        context = number << 21 | 1
+        made.on_stack("ijen.Request", "app/Main.run", 50 * MS, context, "GET /rare", "ok", 1)
+        if number <= count:
+            waits(made, "jdk.JavaMonitorEnter", 45, made.java_class("app/Cache"), context, count=1)
+    path = saved(tmp_path, made)
+    assert ijen.view("endpoints", path)[0]["requests"] == 30
+    assert [row["rule"] for row in ijen.view("findings", path)] == rules
+
+
+@pytest.mark.parametrize("case, hot, is_apart", [
+    ("syncs", "app/Cache.get app/Sort.bubble", True),
+    ("syncs", "app/Cache.get java/util/Arrays.sort", False),
+    ("a regex", "app/Form.check app/Sort.bubble", True),
+    ("a lock", "app/Cache.get app/Sort.bubble", False),
+    ("garbage", "app/Files.load app/Row.<init>", False),
+])
+def test_a_hot_spot_under_another_findings_site(ijen, tmp_path, case, hot, is_apart):
+    plant, rule, _ = FAULTS[case]
+    plant(made := chunk())
+    made.samples(f"app/Main.run {hot}", 600)
+    found = {row["rule"] for row in ijen.view("findings", saved(tmp_path, made))}
+    assert found == ({rule, "cpu-hot-spot"} if is_apart else {rule})
 
 
 def test_too_little_data(ijen, tmp_path):

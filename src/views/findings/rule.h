@@ -31,7 +31,7 @@ struct finding {
     const char *summary, *advice;
     const char
         *view;       /* With its options. The endpoint, and the site if the rule says so, follow. */
-    uint32_t covers; /* A method under which all CPU time belongs to this fault, or 0. */
+    uint32_t covers; /* A method whose CPU time belongs to this fault, or 0. */
 
     /* Private. */
     size_t leader; /* The index of the finding that is shown for this fault. */
@@ -45,6 +45,7 @@ struct rule {
     const char *advice, *view;
     const char *site_option; /* Such as --callees: how the view is narrowed to the site. */
     bool view_is_of_jvm;     /* It is not narrowed to the endpoint. */
+    bool covers_callees;     /* Also that of other sites, under the method that it covers. */
     /* A fault that has less, over all its endpoints, is dropped. */
     double least_ns, least_observations;
     double bytes_per_second; /* For ranking: how much memory weighs as much as a second. */

@@ -99,6 +99,7 @@ const struct rule rule_large_allocation = {
     "Stream the data, size the buffer to what it holds, or reuse it. Each is cleared in full, and "
     "brings the next collection nearer.",
     "alloc",
+    .covers_callees = true,
     .bytes_per_second = GIB,
 };
 
@@ -108,6 +109,7 @@ const struct rule rule_heavy_allocation = {
     "Look in its loops for copies, boxing, and strings that are joined with +.",
     "tree --profile alloc",
     "--callees",
+    .covers_callees = true,
     .least_observations = 10,
     .bytes_per_second = GIB,
 };

@@ -70,7 +70,9 @@ static void add_ring(struct inquiry *inquiry, const struct piles *waits, const s
         struct finding *finding = inquiry_add(inquiry, place, 0);
         finding->severity = SEVERITY_HIGH;
         finding->fault = sites;
-        finding->summary = summary;
+        finding->summary = place.endpoint ? inquiry_say(inquiry, "In %s, %s",
+                                                        inquiry_subject(inquiry, place), summary)
+                                          : summary;
     }
 }
 

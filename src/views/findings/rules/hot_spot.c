@@ -3,7 +3,7 @@
 
 struct cover {
     const struct inquiry *inquiry;
-    struct map methods; /* With their endpoints. */
+    struct map sites, callers; /* With their endpoints. */
 };
 
 static uint64_t key_of(uint32_t endpoint, uint32_t method) {
@@ -14,10 +14,10 @@ static void find_covered(struct cover *cover) {
     const struct inquiry *inquiry = cover->inquiry;
     for (size_t i = 0; i < inquiry->findings.count; i++) {
         const struct finding *finding = &inquiry->findings.items[i];
-        memory_require(
-            map_put(&cover->methods, key_of(finding->place.endpoint, finding->covers), 1));
+        struct map *methods = finding->rule->covers_callees ? &cover->callers : &cover->sites;
+        memory_require(map_put(methods, key_of(finding->place.endpoint, finding->covers), 1));
         if (finding->rule == &rule_contended_lock) /* Its holder may serve no request. */
-            memory_require(map_put(&cover->methods, key_of(0, finding->covers), 1));
+            memory_require(map_put(methods, key_of(0, finding->covers), 1));
     }
 }
 
@@ -31,12 +31,13 @@ static bool is_judged(const struct inquiry *inquiry, const struct pile_key *key)
 static bool refine(void *context, const struct sample *sample, struct pile_key *key) {
     const struct cover *cover = context;
     const struct model *model = &cover->inquiry->query->model;
-    if (!is_judged(cover->inquiry, key))
+    if (!is_judged(cover->inquiry, key) ||
+        map_get(&cover->sites, key_of(key->place.endpoint, key->place.site)))
         return false;
     key->activity = ACTIVITY_OWN;
     for (uint32_t i = 0; i < sample->stack.depth; i++) {
         uint32_t method = sample->stack.frames[i].method;
-        if (map_get(&cover->methods, key_of(key->place.endpoint, method)))
+        if (map_get(&cover->callers, key_of(key->place.endpoint, method)))
             return false;
         key->leaf = model_method(model, method)->origin == METHOD_JAVA ? method : key->leaf;
     }
@@ -108,7 +109,8 @@ static bool judge(struct inquiry *inquiry, struct error *err) {
         if (is_hot(inquiry, pile) && is_hottest(&sites, pile) && !is_overshadowed(inquiry, pile))
             add(inquiry, pile);
     }
-    map_free(&cover.methods);
+    map_free(&cover.sites);
+    map_free(&cover.callers);
     piles_free(&leaves);
     piles_free(&sites);
     return ok;

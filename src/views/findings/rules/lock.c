@@ -1,5 +1,6 @@
 /* A contended lock. A recording names a lock only by its class, so one lock is taken to be a class
  * with all the sites that wait for each other on it. */
+#include "base/pattern.h"
 #include "views/findings/rule.h"
 #include "views/findings/starvation.h"
 
@@ -32,6 +33,43 @@ static void join_sites(struct locks *locks, const struct piles *waits) {
         uint32_t holder = lock_at(locks, key->keys[0], key->holder_site);
         locks->parents.items[waiter - 1] = holder;
     }
+}
+
+static bool is_part_of_lock(const struct method *method) {
+    static const char *const LABELS[] = {"java.util.concurrent.locks.*",
+                                         "java.util.concurrent.Semaphore*",
+                                         "sun.misc.Unsafe.*",
+                                         "java.lang.Object.wait*",
+                                         "java.lang.VirtualThread.*",
+                                         "java.lang.System$*",
+                                         "jdk.internal.misc.*",
+                                         "*.lock",
+                                         "*.unlock"};
+    for (size_t i = 0; i < COUNT_OF(LABELS); i++) {
+        if (pattern_matches(LABELS[i], method->label))
+            return true;
+    }
+    return method->origin != METHOD_JAVA;
+}
+
+/* Whether the waiter's stack tells where the lock is held. It is exact, whereas a monitor's holder
+ * that was inlined may be given as its neighbour. */
+static bool waits_for_itself(const struct pile_key *key) {
+    return !key->holder_site || key->holder_site == key->place.site;
+}
+
+/* The leaf is the method that holds the lock. For a library's lock the site is only where the
+ * library was called, and may do much else. */
+static bool by_holding_method(void *context, const struct sample *sample, struct pile_key *key) {
+    const struct model *model = context;
+    struct stack stack = waits_for_itself(key) ? sample->stack : sample->holder_stack;
+    uint32_t site = waits_for_itself(key) ? key->place.site : key->holder_site;
+    for (uint32_t i = stack.depth; i-- > 0 && !key->leaf;) {
+        uint32_t method = stack.frames[i].method;
+        if (method == site || !is_part_of_lock(model_method(model, method)))
+            key->leaf = method;
+    }
+    return true;
 }
 
 static bool by_lock(const struct pile *pile, struct pile_key *key) {
@@ -69,18 +107,21 @@ static bool matters(const struct inquiry *inquiry, const struct pile *pile) {
            !strstr(inquiry_name(inquiry, pile->key.keys[0]), "Semaphore");
 }
 
-static uint32_t holder_of(const struct pile *pile) {
-    return pile->top.holder_site ? pile->top.holder_site : pile->key.place.site;
-}
-
 /* A holder that loses its processor holds up many, but seldom, and has next to no time of its own.
- */
+ * A few waits, or a few wall samples, may be chance. */
 static bool is_more_than_starved(const struct inquiry *inquiry, const struct pile *pile,
                                  const struct own_times *holds) {
-    return (pile->key.place.endpoint &&
+    return (pile->key.place.endpoint && pile->count >= 20 &&
             inquiry_rate(inquiry, pile->key.place, pile->count) >= 0.1) ||
-           own_times_of(holds, holder_of(pile)) >=
-               fmin(pile->weight / 30, inquiry->duration_ns / 10);
+           own_times_of(holds, pile->top.leaf) >=
+               fmin(fmax(pile->weight / 30, 250 * NS_PER_MS), inquiry->duration_ns / 10);
+}
+
+static const char *tell_waiter(struct inquiry *inquiry, const struct pile_key *key) {
+    const char *site = inquiry_site(inquiry, key->place.site);
+    return waits_for_itself(key) && key->leaf != key->place.site
+               ? inquiry_say(inquiry, "%s, within %s,", site, inquiry_site(inquiry, key->leaf))
+               : site;
 }
 
 static void add(struct inquiry *inquiry, const struct pile *pile, uint32_t lock) {
@@ -96,30 +137,30 @@ static void add(struct inquiry *inquiry, const struct pile *pile, uint32_t lock)
     }
     struct finding *finding = inquiry_add(inquiry, place, pile->weight);
     finding->fault = lock;
-    finding->covers = holder_of(pile);
+    finding->covers = pile->top.leaf;
     finding->observations = pile->count;
     finding->summary =
         inquiry_say(inquiry, "%s spent waiting in %s for a contended lock (%s) %s.",
-                    inquiry_lead(inquiry, finding), inquiry_site(inquiry, place.site),
+                    inquiry_lead(inquiry, finding), tell_waiter(inquiry, &pile->top),
                     inquiry_name(inquiry, pile->key.keys[0]),
                     holder ? inquiry_say(inquiry, "that %s holds", inquiry_site(inquiry, holder))
                            : "whose holder was not recorded");
 }
 
 static bool judge(struct inquiry *inquiry, struct error *err) {
-    const struct piles *all = piles_of(inquiry, "lock", err);
-    if (!all)
-        return false;
+    struct pile_query query = {"lock", false, by_holding_method, &inquiry->query->model};
+    struct piles all = {0};
+    bool ok = piles_load(inquiry, &query, &all, err);
     struct locks locks = {0};
     struct piles waits = {0};
     struct own_times holds = {0};
-    join_sites(&locks, all);
-    piles_fold(all, by_lock, &waits);
+    join_sites(&locks, &all);
+    piles_fold(&all, by_lock, &waits);
     for (size_t i = 0; inquiry->is_starved && i < waits.all.count; i++) {
         if (matters(inquiry, &waits.all.items[i]))
-            own_times_want(&holds, holder_of(&waits.all.items[i]));
+            own_times_want(&holds, waits.all.items[i].top.leaf);
     }
-    bool ok = own_times_load(inquiry, &holds, err);
+    ok = ok && own_times_load(inquiry, &holds, err);
     for (size_t i = 0; ok && i < waits.all.count; i++) {
         const struct pile *pile = &waits.all.items[i];
         if (matters(inquiry, pile) &&
@@ -127,6 +168,7 @@ static bool judge(struct inquiry *inquiry, struct error *err) {
             add(inquiry, pile, lock_at(&locks, pile->key.keys[0], pile->key.place.site));
     }
     own_times_free(&holds);
+    piles_free(&all);
     piles_free(&waits);
     map_free(&locks.numbers);
     free(locks.parents.items);
@@ -138,6 +180,7 @@ const struct rule rule_contended_lock = {
     judge,
     "Move the holder's slow work out of the lock, or split the lock so that fewer share it.",
     "locks",
+    .covers_callees = true,
     .least_ns = 100 * NS_PER_MS,
     .least_observations = 3,
 };

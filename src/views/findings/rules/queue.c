@@ -150,5 +150,6 @@ const struct rule rule_executor_queue = {
     "If the tasks mostly wait, give the executor more threads. If they compute, make them cheaper. "
     "Keep slow tasks in a pool of their own.",
     "requests",
+    .covers_callees = true,
     .least_ns = 100 * NS_PER_MS,
 };
