@@ -153,7 +153,7 @@ public final class Scenes {
 
     private static long waitForLock() {
         TO_HOLD.release();
-        HELD.acquireUninterruptibly();
+        while (!HELD.tryAcquire()) Thread.yield(); // Waiting for it would count as lock time too.
         long start = System.nanoTime();
         synchronized (LOCK) {
             return System.nanoTime() - start;
