@@ -16,6 +16,7 @@ from _pytest.runner import runtestprotocol
 from support.process import CRASHED
 
 RUN = os.environ.get("PYTEST_XDIST_TESTRUNUID")
+JVM_FIXTURES = {"workloads", "jdk", "any_jdk"}
 FIRST_FAILURE = "failure beside another test"
 
 
@@ -42,8 +43,8 @@ def pytest_runtest_protocol(item, nextitem):
     alone = item.get_closest_marker("alone") is not None
     reports = run(item, nextitem, alone)
     failure = "".join(report.longreprtext for report in reports if report.failed)
-    if failure and not alone and CRASHED not in failure and "workloads" in getattr(
-            item, "fixturenames", ()):
+    if failure and not alone and CRASHED not in failure and JVM_FIXTURES.intersection(
+            getattr(item, "fixturenames", ())):
         item.session._setupstate.teardown_exact(None)
         reports = run(item, nextitem, alone=True)
         reports[0].user_properties.append((FIRST_FAILURE, failure))
