@@ -96,3 +96,11 @@ uint32_t method_line(const struct hotspot_layout *vm, const struct method *metho
     }
     return best_line;
 }
+
+bool method_may_lock(const struct hotspot_layout *vm, const struct method *method) {
+    enum { MONITOR_EXIT = 0xc3, MAX_CODE_BYTES = 0xffff };
+    bool locks = method_access(vm, method) & METHOD_ACCESS_SYNCHRONIZED;
+    for (uint32_t i = 0; !locks && i < method->code_size && i < MAX_CODE_BYTES; i++)
+        locks = peek_u8(method->code + i) == MONITOR_EXIT;
+    return locks;
+}

@@ -10,6 +10,7 @@
 #include "hotspot/layout.h"
 
 enum {
+    METHOD_ACCESS_SYNCHRONIZED = 0x20,
     METHOD_ACCESS_NATIVE = 0x100,
     /* Before JDK 17 at least, these are among the access flags too. */
     METHOD_NOT_C2_COMPILABLE = 0x02000000,
@@ -56,6 +57,9 @@ SIGNAL_SAFE struct peek_text method_name(const struct hotspot_layout *vm,
 SIGNAL_SAFE struct peek_text method_signature(const struct hotspot_layout *vm,
                                               const struct method *method);
 SIGNAL_SAFE uint16_t method_access(const struct hotspot_layout *vm, const struct method *method);
+
+/* True for each that takes a monitor, and for a few others. */
+SIGNAL_SAFE bool method_may_lock(const struct hotspot_layout *vm, const struct method *method);
 
 /* 0 when the method has no line table. */
 SIGNAL_SAFE uint32_t method_line(const struct hotspot_layout *vm, const struct method *method,

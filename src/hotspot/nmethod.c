@@ -31,6 +31,7 @@ struct scope_cursor nmethod_scopes(const struct hotspot_layout *vm, const struct
         .outermost = vm_field_read(blob, vm->nmethod_method),
     };
     uintptr_t first = base + vm_field_read(blob, vm->nmethod_pcs_offset);
+    uintptr_t begin = first;
     uintptr_t end =
         moved ? cursor.data : base + vm_field_read(blob, vm->nmethod_dependencies_offset);
     if (end <= first)
@@ -55,6 +56,8 @@ struct scope_cursor nmethod_scopes(const struct hotspot_layout *vm, const struct
         cursor.next = peek_u32(first + vm->pc_desc_scope.offset);
         cursor.is_exact = peek_i32(first + vm->pc_desc_offset.offset) == offset;
     }
+    int32_t previous = first > begin ? peek_i32(first - stride + vm->pc_desc_offset.offset) : 0;
+    cursor.previous_pc = previous > 0 ? nmethod->code_start + (uintptr_t)previous : 0;
     return cursor;
 }
 

@@ -16,7 +16,8 @@ struct scope_cursor {
     uintptr_t data;
     uintptr_t metadata;
     uintptr_t outermost;
-    uint32_t next; /* An offset in data; 0 once they are used up. */
+    uint32_t next;         /* An offset in data; 0 once they are used up. */
+    uintptr_t previous_pc; /* Where the described instruction before this one ends, or 0. */
     bool started;
     bool is_exact; /* The description is of the instruction that ends at that very place. */
 };

@@ -107,6 +107,10 @@ SIGNAL_SAFE bool arch_follows_call(uintptr_t pc);
 /* Where the instruction at pc jumps to, if it is a direct jump that is always taken; else 0. */
 SIGNAL_SAFE uintptr_t arch_jump_target(uintptr_t pc);
 
+/* If `pc` follows C2's call to leave a contended monitor, the end of the branch that leads to that
+ * call from the code at or after `from`; else 0. */
+SIGNAL_SAFE uintptr_t arch_branch_to_unlock(uintptr_t from, uintptr_t pc);
+
 /* When a virtual thread's stack is only partly thawed, its oldest frame returns to a stub that
  * thaws more. For that stub's address, gives the offset of the continuation entry in JavaThread,
  * which not every JDK exports; else 0. */

@@ -14,6 +14,39 @@ static struct rule guarded_by(const struct hotspot_layout *vm, const struct blob
     };
 }
 
+/* Moves on to the innermost method that takes a monitor. */
+static bool skip_to_locking(const struct hotspot_layout *vm, struct scope_cursor *cursor) {
+    for (size_t i = 0; i < SITE_MAX_FRAMES; i++) {
+        struct scope_cursor rest = *cursor;
+        struct scope scope;
+        struct method method;
+        if (!nmethod_next_scope(vm, &rest, &scope) || !method_read(vm, scope.method, &method))
+            return false;
+        if (method_may_lock(vm, &method))
+            return true;
+        *cursor = rest;
+    }
+    return false;
+}
+
+/* C2 puts the way out of a contended monitor after the method's code, and describes neither that
+ * nor the quick way. What comes just before the branch between them is within the hold, but for
+ * the odd constant that is loaded there. */
+static struct scope_cursor scopes_of_unlock(const struct hotspot_layout *vm,
+                                            const struct blob *nmethod, uintptr_t pc,
+                                            struct scope_cursor otherwise) {
+    enum { MAX_STEPS_BACK = 4 };
+    uintptr_t branch = arch_branch_to_unlock(nmethod->frame_complete, pc);
+    uintptr_t before = branch ? nmethod_scopes(vm, nmethod, branch + 1).previous_pc : 0;
+    for (size_t i = 0; before && i < MAX_STEPS_BACK; i++) {
+        struct scope_cursor cursor = nmethod_scopes(vm, nmethod, before);
+        if (skip_to_locking(vm, &cursor))
+            return cursor;
+        before = cursor.previous_pc;
+    }
+    return otherwise;
+}
+
 static enum walk_end describe_nmethod(struct walker *walker, const struct blob *nmethod,
                                       uintptr_t pc, uint32_t *site) {
     const struct hotspot_layout *vm = walker->vm;
@@ -26,6 +59,8 @@ static enum walk_end describe_nmethod(struct walker *walker, const struct blob *
         uintptr_t resumed = arch_jump_target(pc);
         if (resumed > nmethod->frame_complete && resumed < pc)
             cursor = nmethod_scopes(vm, nmethod, resumed);
+    } else if (!cursor.is_exact && walker->arrival != FROM_INTERRUPT) {
+        cursor = scopes_of_unlock(vm, nmethod, pc, cursor);
     }
     /* The prologue is the outermost method's, whatever is inlined right after it. */
     if (pc < nmethod->frame_complete)

@@ -238,6 +238,42 @@ uintptr_t arch_jump_target(uintptr_t pc) {
     return peek_u8(pc) == 0xe9 ? pc + 5 + (uintptr_t)peek_i32(pc + 1) : 0;
 }
 
+/* The call's second argument is the lock's record in the frame: `lea rsi, [rsp + offset]`. */
+static bool passes_lock_record(uintptr_t at) {
+    return (peek_u32(at) & 0xff3fffff) == 0x24348d48;
+}
+
+/* Whether the code from `at` runs straight to `pc`, and passes a lock's record on its way. */
+static bool leads_to_unlock(uintptr_t at, uintptr_t pc) {
+    bool passes = false;
+    for (struct instruction in; at < pc && !arch_jump_target(at) && x86_decode(at, &in);
+         at += in.length)
+        passes |= passes_lock_record(at);
+    return passes && at == pc;
+}
+
+uintptr_t arch_branch_to_unlock(uintptr_t from, uintptr_t pc) {
+    enum { MAX_BLOCK_BYTES = 256, MAX_SEARCHED_BYTES = 1 << 18 };
+    bool may_be = false;
+    for (uintptr_t at = pc - MAX_BLOCK_BYTES; at < pc && !may_be; at++)
+        may_be = passes_lock_record(at);
+    uintptr_t found = 0;
+    uintptr_t block = pc - MAX_BLOCK_BYTES;
+    for (uintptr_t at = max_u64(from, pc - MAX_SEARCHED_BYTES); may_be && at < pc; at++) {
+        uint16_t opcode = peek_u16(at);
+        bool is_long = (opcode & 0xf0ff) == 0x800f;
+        if (!is_long && (opcode & 0xf0) != 0x70)
+            continue;
+        uintptr_t end = at + (is_long ? 6 : 2);
+        uintptr_t target = end + (uintptr_t)(is_long ? peek_i32(at + 2) : (int8_t)(opcode >> 8));
+        if (target > block && target > end && target < pc && leads_to_unlock(target, pc)) {
+            block = target;
+            found = end;
+        }
+    }
+    return found;
+}
+
 uint32_t arch_return_barrier_offset(uintptr_t pc) {
     /* It begins `mov rsp, [r15 + offset]` (generate_cont_thaw in stubGenerator_x86_64.cpp). */
     enum { THREAD_REGISTER = 15 };
