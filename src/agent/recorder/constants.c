@@ -105,6 +105,24 @@ static bool is_own(const struct function *function) {
            memcmp(function->text, PACKAGE, sizeof PACKAGE - 1) == 0;
 }
 
+bool constants_is_within_hook(const struct sample *sample) {
+    bool is_past_top = false;
+    for (size_t i = 0; i < sample->id_count; i++) {
+        const struct site *site = sites_site(sample->sites, sample->ids[i]);
+        for (size_t j = 0; j < site->count; j++) {
+            const struct function *function =
+                sites_function(sample->sites, site->frames[j].function);
+            if (function->kind != FUNCTION_JAVA)
+                continue;
+            if (!is_own(function))
+                is_past_top = true;
+            else if (is_past_top)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool is_hidden(const struct function *function, const struct event_type *type) {
     return (type->header != EVENT_SAMPLE && is_own(function)) ||
            (type->hides_frame &&

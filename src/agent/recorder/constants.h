@@ -17,6 +17,9 @@ struct constants {
     struct buffer owner;
 };
 
+/* Whether the code that the sample is of was called by one of our Java hooks. */
+bool constants_is_within_hook(const struct sample *sample);
+
 void constants_begin_chunk(struct constants *constants);
 
 /* Call it when a block of sites is dropped: the next may get its address. */

@@ -1,6 +1,7 @@
 #include "agent/sources/exceptions/thrown.h"
 
 #include "agent/recorder/budget.h"
+#include "agent/recorder/constants.h"
 #include "agent/sources/exceptions/counters.h"
 #include "base/map.h"
 #include "os/clock.h"
@@ -173,6 +174,9 @@ static struct thrown_class *class_at(uint32_t slot) {
 bool thrown_on_sample(struct sink *sink, const struct sample *sample) {
     if (sample->event.type != &EXCEPTION_NOTE)
         return false;
+    /* The JDK makes a few as it links a hook's method handles. */
+    if (constants_is_within_hook(sample))
+        return true;
     const struct exception_note *note = sample->event.payload;
     struct sum sum = {sample->event, sink_keep_stack(sink, sample), (uint32_t)note->slot,
                       thrown->flush};
