@@ -15,7 +15,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.support import jvm, machine
@@ -23,12 +23,12 @@ from bench.support.report import Report
 
 JDK = 21
 WARM_UP_S, WINDOW_S, FILE_S = 30, 4, 60
-PAIRS = int(os.environ.get("PAIRS", 4))
+PAIRS = int(os.environ.get("PAIRS", 3))
 FOLDER = machine.scratch("overhead")
 ROUND_FILE = FOLDER / "round.jfr"
 # With the agent there from launch, no recording has to make the JVM compile its code again.
 OPTIONS = ["-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", f"-agentpath:{machine.AGENT}"]
-JVM_CORE, LOAD_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+CORES = sorted(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Profiler:
 
 # `alloc` samples more in a recording's first ten seconds, and changed classes are compiled again.
 IJEN = Profiler("ijen", [machine.IJEN, "start", "-f", ROUND_FILE, "{}"],
-                [machine.IJEN, "stop", "{}"], 12)
+                [machine.IJEN, "stop", "{}"], 15)
 
 
 def peers() -> Iterator[Profiler]:
@@ -70,7 +70,7 @@ def tomcat(statements: int) -> Iterator[jvm.Pace]:
     with jvm.paced([str(machine.jdk(JDK).java), *OPTIONS, "-jar", str(jar), str(FOLDER),
                     str(statements)]) as pace:
         url = f"http://127.0.0.1:{pace.greeting.split()[1]}/orders"
-        with subprocess.Popen(["taskset", "--cpu-list", str(LOAD_CORE), "wrk", "--threads=1",
+        with subprocess.Popen(["taskset", "--cpu-list", str(CORES[-1]), "wrk", "--threads=1",
                                "--connections=16", "--duration=1h", url],
                               stdout=subprocess.DEVNULL) as load:
             try:
@@ -83,10 +83,18 @@ def cpu_s(pace: jvm.Pace) -> float:
     return time.clock_gettime(~pace.pid << 3 | 2)  # As clock_getcpuclockid makes it.
 
 
+def confine(paces: Sequence[jvm.Pace], cores: Sequence[int]) -> None:
+    for pace in paces:  # It fails for a thread that has just ended.
+        subprocess.run(["taskset", "--all-tasks", "--cpu-list", "--pid", ",".join(map(str, cores)),
+                        str(pace.pid)], check=False, capture_output=True)
+
+
 def log_cost_ratio(profiler: Profiler, recorded: jvm.Pace, plain: jvm.Pace) -> float:
     """Of the whole process's CPU time for one unit of work."""
+    confine((recorded, plain), CORES)  # Or the JIT would not be done in time.
     run(profiler.start, recorded.pid)
     time.sleep(profiler.settle_s)
+    confine((recorded, plain), CORES[:1])
     before = [(pace.progress().done, cpu_s(pace)) for pace in (recorded, plain)]
     time.sleep(WINDOW_S)
     after = [(pace.progress().done, cpu_s(pace)) for pace in (recorded, plain)]
@@ -119,9 +127,6 @@ def measure(report: Report, name: str, start: Callable[[], AbstractContextManage
     with start() as one, start() as other:
         time.sleep(WARM_UP_S)
         measure_footprint(report, name, one)
-        # Only now, so that they have sized themselves for the machine, and have compiled.
-        for pace in (one, other):
-            run(["taskset", "--all-tasks", "--cpu-list", "--pid", str(JVM_CORE), "{}"], pace.pid)
         for profiler in profilers:
             pairs = [(log_cost_ratio(profiler, one, other) + log_cost_ratio(profiler, other, one))
                      / 2 for _ in range(PAIRS)]
@@ -140,7 +145,8 @@ def main() -> None:
         "Tomcat-10": functools.partial(tomcat, 10),
     }
     for name in sys.argv[1:] or workloads:
-        measure(report, name, workloads[name], [IJEN] if name == "javac" else [IJEN, *peers()])
+        measure(report, name, workloads[name],
+                [replace(IJEN, settle_s=30)] if name == "javac" else [IJEN, *peers()])
 
 
 if __name__ == "__main__":
