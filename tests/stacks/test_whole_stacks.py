@@ -129,8 +129,10 @@ def test_other_modes_of_the_jvm(ijen, jdk, start_jvm, option):
 
 
 def test_a_stack_past_the_limit_says_so(ijen, any_jdk, start_jvm):
+    # Inlined, bottom would lend its name to a few instructions that run at every depth.
     _, path = samples.record(ijen, start_jvm, any_jdk, "interval=1ms,jstackdepth=100", "Stacks",
-                             0.3, "recursion")
+                             0.3, "recursion",
+                             options=["-XX:CompileCommand=dontinline,Jobs::bottom"])
     deep = samples.within("Jobs.bottom", samples.read(path))
     assert {stack.frames[0].name for stack in deep} == {"[truncated]"}
     assert ijen.quality(path)["walk_too_deep"] >= samples.total(deep)
