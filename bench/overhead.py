@@ -38,11 +38,15 @@ class Profiler:
     start: Sequence[str | Path]
     stop: Sequence[str | Path]
     settle_s: int
+    at_most_percent: int | None = None
 
 
 # `alloc` samples more in a recording's first ten seconds, and changed classes are compiled again.
 IJEN = Profiler("ijen", [machine.IJEN, "start", "-f", ROUND_FILE, "{}"],
-                [machine.IJEN, "stop", "{}"], 15)
+                [machine.IJEN, "stop", "{}"], 15, 2)
+# The sources that async-profiler has too.
+IJEN_SAMPLING = Profiler("ijen's sampling", [*IJEN.start[:-1], "-e", "cpu,wall,alloc,lock", "{}"],
+                         IJEN.stop, IJEN.settle_s)
 
 
 def peers() -> Iterator[Profiler]:
@@ -132,7 +136,7 @@ def measure(report: Report, name: str, start: Callable[[], AbstractContextManage
                      / 2 for _ in range(PAIRS)]
             report.figure(f"{name}: throughput lost to {profiler.name}",
                           100 * (1 - math.exp(-statistics.mean(pairs))), "%",
-                          2 if profiler is IJEN else None)
+                          profiler.at_most_percent)
             report.figure(f"{name}: standard error of that",
                           100 * statistics.stdev(pairs) / math.sqrt(PAIRS), "%")
 
@@ -145,8 +149,9 @@ def main() -> None:
         "Tomcat-10": functools.partial(tomcat, 10),
     }
     for name in sys.argv[1:] or workloads:
-        measure(report, name, workloads[name],
-                [replace(IJEN, settle_s=30)] if name == "javac" else [IJEN, *peers()])
+        profilers = ([replace(IJEN, settle_s=30)] if name == "javac"
+                     else [IJEN, IJEN_SAMPLING, *peers()])
+        measure(report, name, workloads[name], profilers)
 
 
 if __name__ == "__main__":

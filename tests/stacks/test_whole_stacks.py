@@ -12,6 +12,8 @@ from support import machine, samples
 INTERVAL_NS = 250_000
 JOBS = "megamorphic recursion exceptions handles garbage intrinsics jni javac".split()
 NATIVE_ROOTS = re.compile(r"_*clone3?|libc\.so\.6\+0x[0-9a-f]+")
+# Inlined, it would lend its name to a few instructions that run at every depth of the recursion.
+KEEP_BOTTOM_APART = "-XX:CompileCommand=dontinline,Jobs::bottom"
 # Who may call whom, among the methods of the workloads.
 CALLERS = {
     "Jobs.descend": {"Jobs.recursion", "Jobs.descend"},
@@ -29,7 +31,8 @@ def run(ijen, jdk, workloads, tmp_path_factory):
     """Every job once: each thread's own count of its CPU time, the stacks, and the recording."""
     folder = tmp_path_factory.mktemp("stacks")
     agent = ijen.agent_option(f"start,event=cpu,file=run.jfr,interval={INTERVAL_NS}")
-    with workloads.start(jdk, "Stacks", 0.8, *JOBS, cwd=folder, options=[agent]) as jvm:
+    with workloads.start(jdk, "Stacks", 0.8, *JOBS, cwd=folder,
+                         options=[agent, KEEP_BOTTOM_APART]) as jvm:
         assert jvm.wait() == 0, jvm.stderr
     return samples.printed(jvm, "cpu"), samples.read(folder / "run.jfr"), folder / "run.jfr"
 
@@ -129,10 +132,8 @@ def test_other_modes_of_the_jvm(ijen, jdk, start_jvm, option):
 
 
 def test_a_stack_past_the_limit_says_so(ijen, any_jdk, start_jvm):
-    # Inlined, bottom would lend its name to a few instructions that run at every depth.
     _, path = samples.record(ijen, start_jvm, any_jdk, "interval=1ms,jstackdepth=100", "Stacks",
-                             0.3, "recursion",
-                             options=["-XX:CompileCommand=dontinline,Jobs::bottom"])
+                             0.3, "recursion", options=[KEEP_BOTTOM_APART])
     deep = samples.within("Jobs.bottom", samples.read(path))
     assert {stack.frames[0].name for stack in deep} == {"[truncated]"}
     assert ijen.quality(path)["walk_too_deep"] >= samples.total(deep)
