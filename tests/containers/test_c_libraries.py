@@ -53,6 +53,23 @@ def test_glibc_2_17(yard, start_box, version):
     box.assert_as_before()
 
 
+def test_the_agent_runs_its_converter_on_glibc_2_17(yard):
+    """That posix_spawn is stricter. `ijen` needs a newer glibc, so a static program stands in."""
+    libraries = old_glibc.find() or machine.missing(f"glibc 2.17. {old_glibc.HOW_TO_GET}")
+    jdk = machine.require_jdk(25)
+    shutil.copy(machine.BUILD / "lib" / "libijen.so", yard.app)
+    subprocess.run([machine.require_program("musl-gcc"), "-static", "-xc", "-", "-o",
+                    yard.app / "ijen"], text=True, check=True,
+                   input="#include <stdio.h>\nint main(int n, char **words) { puts(words[1]); }")
+    result = subprocess.run(
+        ["bwrap", "--unshare-all", *image(yard, jdk, libraries=()), "--ro-bind", libraries,
+         "/lib64", "--tmpfs", "/tmp", "--bind", yard.out, "/out", jdk.java.resolve(),
+         "-agentpath:/app/libijen.so=start,event=cpu,file=/out/run.collapsed", "-version"],
+        capture_output=True, text=True, timeout=60, check=True)
+    assert "ijen:" not in result.stderr
+    assert (yard.out / "run.collapsed").read_text() == "convert\n"
+
+
 @pytest.fixture(scope="module", params=[pytest.param(8, marks=pytest.mark.soak), 25])
 def musl_jdk(request, tmp_path_factory):
     """Links to a JDK's files, with a `java` of musl's."""

@@ -40,18 +40,27 @@ static int add_close_actions(posix_spawn_file_actions_t *actions) {
     return cause;
 }
 
+/* Before glibc 2.24 the child gives up on any that sigaction refuses, so not sigfillset. */
+static void list_catchable_signals(sigset_t *set) {
+    sigemptyset(set);
+    for (int number = 1; number <= SIGSYS; number++) {
+        if (number != SIGKILL && number != SIGSTOP)
+            sigaddset(set, number);
+    }
+}
+
 /* 0 or an errno. `fds` become the child's first descriptors. */
 static int spawn(char **argv, const int fds[CHILD_FD_COUNT], pid_t *child) {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t none;
-    sigset_t all;
+    sigset_t catchable;
     sigemptyset(&none);
-    sigfillset(&all);
+    list_catchable_signals(&catchable);
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setsigdefault(&attributes, &catchable);
     /* Its own process group: a second Ctrl-C at the JVM's terminal must not cost the output.
      * Without USEVFORK, a glibc before 2.24 would fork the whole JVM. */
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
@@ -105,7 +114,8 @@ static bool await_child(pid_t child, int pipe_fd, int output_fd, const char *com
     /* An application that reaps every child, or ignores SIGCHLD, leaves us no status. */
     if (reaped == child ? status == 0 : !said[0] && (tidies || file_size(output_fd) > 0))
         return true;
-    return error_set(err, ERR_SYSTEM, "`ijen %s` failed: %.*s", command, (int)strcspn(said, "\n"),
+    said[strcspn(said, "\n")] = 0;
+    return error_set(err, ERR_SYSTEM, "`ijen %s` failed: %s", command,
                      said[0] ? said : "no reason given");
 }
 
