@@ -66,11 +66,7 @@ static uintptr_t newest_copy(const struct heap_layout *heap, uintptr_t object) {
     return (mark & MARK_FORWARDED) == MARK_FORWARDED ? mark - MARK_FORWARDED : object;
 }
 
-static uintptr_t without_colour(const struct heap_layout *heap, uintptr_t value) {
-    if (heap->form == REFERENCE_Z_MAPPED && value)
-        return (value & heap->z_offset_mask) | (heap->z_offset_mask + 1);
-    if (heap->form != REFERENCE_Z_SHIFTED)
-        return value;
+uintptr_t heap_z_shifted_address(uintptr_t value) {
 #ifdef IJEN_AARCH64
     /* There it always starts above all four (cpu/aarch64/gc/z/zAddress_aarch64.hpp). */
     return value >> (Z_REMAPPED_SHIFT + 4);
@@ -81,6 +77,12 @@ static uintptr_t without_colour(const struct heap_layout *heap, uintptr_t value)
         return 0;
     return value >> (Z_REMAPPED_SHIFT + 1 + __builtin_ctz(remapped));
 #endif
+}
+
+static uintptr_t without_colour(const struct heap_layout *heap, uintptr_t value) {
+    if (heap->form == REFERENCE_Z_MAPPED && value)
+        return (value & heap->z_offset_mask) | (heap->z_offset_mask + 1);
+    return heap->form == REFERENCE_Z_SHIFTED ? heap_z_shifted_address(value) : value;
 }
 
 uintptr_t heap_address_in(const struct heap_layout *heap, uintptr_t at) {

@@ -30,6 +30,9 @@ SIGNAL_SAFE static inline size_t heap_reference_bytes(const struct heap_layout *
     return heap->form == REFERENCE_NARROW ? sizeof(uint32_t) : sizeof(uintptr_t);
 }
 
+/* The address in a reference of the form REFERENCE_Z_SHIFTED, or 0. */
+SIGNAL_SAFE uintptr_t heap_z_shifted_address(uintptr_t value);
+
 /* These give an object's address, or 0. `at` is a field or an element of an array. */
 SIGNAL_SAFE uintptr_t heap_follow(const struct heap_layout *heap, uintptr_t at);
 

@@ -1,11 +1,15 @@
 #include "hotspot/monitor.h"
 
+#include "hotspot/heap.h"
+
 enum {
     ANONYMOUS_OWNER = 1, /* Another thread inflated it; the owner has not noticed yet. */
     LOCK_STACK_ENTRIES = 8,
     KLASS_OFFSET = 8,
-    COMPACT_KLASS_SHIFT = 42, /* oops/markWord.hpp */
-    ZGC_REMAP_SHIFT = 12,     /* gc/z/zAddress.hpp */
+    /* oops/markWord.hpp */
+    COMPACT_KLASS_SHIFT = 42,
+    MARK_FORWARDED = 3,
+    FIRST_JDK_WITH_COMPACT_HEADERS = 24,
 };
 
 static uintptr_t place_of(struct vmstructs vm, const char *names) {
@@ -52,11 +56,7 @@ static uintptr_t object_of(const struct monitor_layout *layout, uintptr_t monito
     uintptr_t object = peek_word(monitor + layout->object);
     if (layout->object_is_handle && object)
         object = peek_word(object);
-    /* The address begins right above the one remap bit that is set. */
-    unsigned remap = object >> ZGC_REMAP_SHIFT & 0xf;
-    if (layout->has_coloured_pointers && remap)
-        object >>= ZGC_REMAP_SHIFT + 1 + __builtin_ctz(remap);
-    return object;
+    return layout->has_coloured_pointers ? heap_z_shifted_address(object) : object;
 }
 
 static bool is_on_stack(const struct monitor_layout *layout, uintptr_t thread, uintptr_t address) {
@@ -89,8 +89,14 @@ bool monitor_is_owned_by(const struct monitor_layout *layout, uintptr_t monitor,
 struct peek_text monitor_class_name(const struct monitor_layout *layout,
                                     const struct hotspot_layout *vm, uintptr_t monitor) {
     uintptr_t object = object_of(layout, monitor);
-    uintptr_t narrow = layout->has_compact_headers ? peek_word(object) >> COMPACT_KLASS_SHIFT
-                                                   : peek_u32(object + KLASS_OFFSET);
+    uintptr_t mark = peek_word(object);
+    /* A compact header then holds an address: of the object's new copy, or in the older JDKs that
+     * vendors gave such headers, of the monitor. */
+    if (layout->has_compact_headers && ((mark & MARK_FORWARDED) == MARK_FORWARDED ||
+                                        vm->major_version < FIRST_JDK_WITH_COMPACT_HEADERS))
+        return (struct peek_text){0};
+    uintptr_t narrow =
+        layout->has_compact_headers ? mark >> COMPACT_KLASS_SHIFT : peek_u32(object + KLASS_OFFSET);
     uintptr_t klass = layout->has_narrow_klass
                           ? layout->klass_base + (narrow << layout->klass_shift)
                           : peek_word(object + KLASS_OFFSET);

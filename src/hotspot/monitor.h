@@ -31,7 +31,7 @@ static inline uintptr_t monitor_awaited(const struct monitor_layout *layout, uin
 /* A virtual thread's monitors count as its carrier's while it is mounted. */
 bool monitor_is_owned_by(const struct monitor_layout *layout, uintptr_t monitor, uintptr_t thread);
 
-/* The name of its object's class. Empty when the object moved meanwhile. */
+/* The name of its object's class. Empty when it cannot be read, as while the object moves. */
 struct peek_text monitor_class_name(const struct monitor_layout *layout,
                                     const struct hotspot_layout *vm, uintptr_t monitor);
 
