@@ -142,7 +142,7 @@ bool thread_leave_descriptors(void) {
 }
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *context) {
-    static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+    static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);
