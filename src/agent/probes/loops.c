@@ -278,6 +278,8 @@ size_t loops_find(JNIEnv *jni, jvmtiEnv *jvmti, jmethodID methods[LOOPS_MAX]) {
     (*jvmti)->GetCurrentThread(jvmti, &self);
     if (!self || (*jvmti)->GetAllThreads(jvmti, &count, &threads) != JVMTI_ERROR_NONE)
         return 0;
+    (*jni)->EnsureLocalCapacity(jni, count + MAX_SUSPECTS + 16);
+    (*jni)->ExceptionClear(jni);
     jvmtiCapabilities borrowed = {0};
     prepare(&search, self, &borrowed);
     jint next = 0;

@@ -48,6 +48,8 @@ static bool secure_all(const struct hotspot_layout *vm) {
     jvmtiStackInfo *stacks = NULL;
     bool is_undecided = false;
     (*jvmti)->GetAllStackTraces(jvmti, MAX_FRAMES, &stacks, &count);
+    (*jni)->EnsureLocalCapacity(jni, count + LOCAL_REFERENCES);
+    (*jni)->ExceptionClear(jni);
     for (jint thread = 0; stacks && thread < count; thread++) {
         const jvmtiStackInfo *stack = &stacks[thread];
         bool runs = stack->state & JVMTI_THREAD_STATE_RUNNABLE &&

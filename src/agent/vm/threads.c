@@ -151,7 +151,7 @@ void threads_enter_own(void) {
  * that attaches for each callback would get a new name each time. */
 static void adopt(struct thread_record *thread, JNIEnv *jni, jthread java_thread) {
     thread->vm_thread = world_java_thread(jni, java_thread);
-    jweak reference = (*jni)->NewWeakGlobalRef(jni, java_thread);
+    jweak reference = vm_weak_reference(jni, java_thread);
     pthread_mutex_lock(&registry.lock);
     bool first = reference && !thread->java_thread;
     if (first)

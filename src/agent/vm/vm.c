@@ -155,3 +155,10 @@ JNIEnv *vm_jni(void) {
                ? jni
                : NULL;
 }
+
+jweak vm_weak_reference(JNIEnv *jni, jobject object) {
+    jweak reference = (*jni)->NewWeakGlobalRef(jni, object);
+    if (object && !reference)
+        (*jni)->ExceptionClear(jni);
+    return reference;
+}

@@ -62,4 +62,8 @@ jvmtiEnv *vm_new_jvmti(void);
 /* The calling thread's environment, or NULL when the JVM does not know the thread. */
 JNIEnv *vm_jni(void);
 
+/* NewWeakGlobalRef for an application's thread, which must not be left its OutOfMemoryError: a
+ * thread that is starting would never run. NULL without memory. */
+jweak vm_weak_reference(JNIEnv *jni, jobject object);
+
 #endif

@@ -153,6 +153,8 @@ static void visit_all(JNIEnv *jni, bool first_round) {
     }
     (*jvmti)->GetCurrentThread(jvmti, &self);
     if ((*jvmti)->GetAllThreads(jvmti, &count, &threads) == JVMTI_ERROR_NONE) {
+        (*jni)->EnsureLocalCapacity(jni, count + 16);
+        (*jni)->ExceptionClear(jni);
         for (jint i = 0; i < count && !sampler.stopping; i++) {
             if (!(*jni)->IsSameObject(jni, threads[i], self))
                 visit(jni, threads[i], first_round);

@@ -147,7 +147,7 @@ struct watch watch_object(JNIEnv *jni, jobject object, uint64_t size, uint64_t w
     bool has_room = watches.handles < COUNT_OF(watches.spare);
     watches.handles += has_room;
     pthread_mutex_unlock(&watches.lock);
-    watch.handle = has_room ? (uintptr_t)(*jni)->NewWeakGlobalRef(jni, object) : 0;
+    watch.handle = has_room ? (uintptr_t)vm_weak_reference(jni, object) : 0;
     return watch.handle ? watch : refuse(&watch);
 }
 

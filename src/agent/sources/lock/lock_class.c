@@ -128,7 +128,7 @@ static void add_shortcut(JNIEnv *jni, struct shortcut *_Atomic *place, struct sh
     if (!fresh)
         return;
     *fresh = shortcut;
-    fresh->class = (*jni)->NewWeakGlobalRef(jni, shortcut.class);
+    fresh->class = vm_weak_reference(jni, shortcut.class);
     if (atomic_compare_exchange_strong(place, &(struct shortcut *){NULL}, fresh)) {
         shortcut.kind->shortcuts++;
         return;

@@ -105,17 +105,21 @@ static bool can_look(JNIEnv *jni) {
 }
 
 static void adopt(JNIEnv *jni, jobject thread, uint64_t weight) {
+    enum { LOCAL_REFERENCES = 8 };
     (void)weight;
     struct wait wait;
     const struct lock_class *lock_class;
-    jobject lock = unmounted_standing(jni, thread) == STANDING_PARKED
-                       ? parks_describe(jni, thread, &wait, &lock_class)
-                       : NULL;
-    if (!lock)
+    /* parks_describe leaves references behind, and there may be millions of threads. */
+    if (unmounted_standing(jni, thread) != STANDING_PARKED ||
+        (*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK) {
+        (*jni)->ExceptionClear(jni);
         return;
-    (*jni)->DeleteLocalRef(jni, lock);
-    wait.since_ns = parks.began_ns;
-    roaming_adopt(thread_java_id(jni, thread), &wait);
+    }
+    if (parks_describe(jni, thread, &wait, &lock_class)) {
+        wait.since_ns = parks.began_ns;
+        roaming_adopt(thread_java_id(jni, thread), &wait);
+    }
+    (*jni)->PopLocalFrame(jni, NULL);
 }
 
 static void record_so_far(JNIEnv *jni, jobject thread, uint64_t weight) {
