@@ -185,6 +185,13 @@ def test_a_setuid_program(ijen, tmp_path):
     assert "it is setuid" in refusal(ijen, "--", program)
 
 
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can change its user")
+def test_a_program_that_keeps_capabilities_while_it_changes_its_ids(ijen):
+    result = ijen("--native", "-f", "run.jfr", "--", require_program("setpriv"), "--reuid=4321",
+                  "--regid=4322", "--clear-groups", "id", "-g")
+    assert result.stdout == "4322\n"
+
+
 def test_what_needs_a_jvm_says_so(ijen, build):
     assert "only a JVM has alloc; choose from" in refusal(ijen, "-e", "alloc", "--", "true")
     assert "only a JVM has alloc, sql, so" in ijen("-e", "cpu,alloc,sql", "--", "true").stderr

@@ -72,6 +72,10 @@ bool alone_is_recording(void) {
     return alone.phase == PHASE_RECORDING && alone.pid == getpid();
 }
 
+int alone_thread_id(void) {
+    return thread_id_of(alone.thread);
+}
+
 void alone_await_tick(void) {
     if (alone_is_recording())
         ask();

@@ -15,6 +15,9 @@
 /* Whether this very process is recording: false in a child of vfork. */
 bool alone_is_recording(void);
 
+/* Of the session thread, while alone_is_recording. */
+int alone_thread_id(void);
+
 /* Returns once the recording has done its housekeeping again. */
 void alone_await_tick(void);
 

@@ -6,8 +6,10 @@
 
 #include <alloca.h>
 #include <errno.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define THREADS_GONE_NS (200 * NS_PER_MS)
@@ -98,11 +100,48 @@ HOOK(int, setns, (int fd, int kinds)) {
     return real_setns(fd, kinds);
 }
 
+static uint64_t capabilities_of(int tid) {
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, tid};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    syscall(SYS_capget, &header, sets);
+    return (uint64_t)sets[1].effective << 32 | sets[0].effective;
+}
+
+/* The C library has every thread make such a call, and aborts unless all get the same result. But a
+ * program changes the capabilities of its own threads alone, as when it keeps some past setuid. */
+static void before_change_of_ids(void) {
+    int saved_errno = errno;
+    if (alone_is_recording() && capabilities_of(0) != capabilities_of(alone_thread_id()))
+        become_single();
+    errno = saved_errno;
+}
+
+#define IDS_HOOK(name, parameters, ...)                                                            \
+    HOOK(int, name, parameters) {                                                                  \
+        before_change_of_ids();                                                                    \
+        return real_##name(__VA_ARGS__);                                                           \
+    }
+
+IDS_HOOK(setuid, (uid_t id), id)
+IDS_HOOK(setgid, (gid_t id), id)
+IDS_HOOK(seteuid, (uid_t id), id)
+IDS_HOOK(setegid, (gid_t id), id)
+IDS_HOOK(setreuid, (uid_t real, uid_t effective), real, effective)
+IDS_HOOK(setregid, (gid_t real, gid_t effective), real, effective)
+IDS_HOOK(setresuid, (uid_t real, uid_t effective, uid_t saved), real, effective, saved)
+IDS_HOOK(setresgid, (gid_t real, gid_t effective, gid_t saved), real, effective, saved)
+IDS_HOOK(setgroups, (size_t count, const gid_t *groups), count, groups)
+IDS_HOOK(initgroups, (const char *user, gid_t group), user, group)
+
 static struct imports hooks = {LIST(
     const struct import, HOOKED("_exit", _exit), HOOKED("_Exit", _exit), HOOKED("execve", execve),
     HOOKED("execvpe", execvpe), HOOKED("fexecve", fexecve), HOOKED("execv", execv),
     HOOKED("execvp", execvp), HOOKED("execl", execl), HOOKED("execlp", execlp),
-    HOOKED("execle", execle), HOOKED("unshare", unshare), HOOKED("setns", setns))};
+    HOOKED("execle", execle), HOOKED("unshare", unshare), HOOKED("setns", setns),
+    HOOKED("setuid", setuid), HOOKED("setgid", setgid), HOOKED("seteuid", seteuid),
+    HOOKED("setegid", setegid), HOOKED("setreuid", setreuid), HOOKED("setregid", setregid),
+    HOOKED("setresuid", setresuid), HOOKED("setresgid", setresgid), HOOKED("setgroups", setgroups),
+    HOOKED("initgroups", initgroups))};
 
 void endings_follow(void) {
     hooks_install(&hooks);
