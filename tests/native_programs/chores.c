@@ -247,6 +247,32 @@ static void manners(void) {
     printf("user namespace: %d\n", unshare(CLONE_NEWUSER));
 }
 
+static _Noreturn void *spin(void *unused) {
+    (void)unused;
+    for (;;)
+        sink++;
+}
+
+/* With SIGURG taken, the sampler has a signal that kills by default. */
+static void reset_signals(void) {
+    pthread_t thread;
+    signal(SIGURG, count_signal);
+    pthread_create(&thread, NULL, spin, NULL);
+    for (int64_t end_ns = now_ns(CLOCK_MONOTONIC) + 200000000; now_ns(CLOCK_MONOTONIC) < end_ns;) {
+        signal(SIGSTKFLT, SIG_DFL);
+        sigaction(SIGSTKFLT, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    }
+}
+
+static void write_and_exec(void) {
+    sink = (uint64_t)write(open("note", O_WRONLY | O_CREAT, 0600), "12345", 5);
+    execlp(words[0], words[0], NULL);
+}
+
+static void brief_child(void) {
+    in_child(write_and_exec);
+}
+
 static void crash(void) {
     *(volatile int *)sink = 1;
 }
@@ -313,10 +339,10 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } CHORES[] = {CHORE(shares),     CHORE(family),     CHORE(execed),   CHORE(spawned),
-                  CHORE(resources),  CHORE(manners),    CHORE(crash),    CHORE(kill_self),
-                  CHORE(leave_main), CHORE(many_forks), CHORE(host_jvm), CHORE(become_daemon),
-                  CHORE(run_command)};
+    } CHORES[] = {CHORE(shares),      CHORE(family),        CHORE(execed),     CHORE(spawned),
+                  CHORE(resources),   CHORE(manners),       CHORE(crash),      CHORE(kill_self),
+                  CHORE(leave_main),  CHORE(many_forks),    CHORE(host_jvm),   CHORE(become_daemon),
+                  CHORE(run_command), CHORE(reset_signals), CHORE(brief_child)};
     words = arguments;
     for (size_t i = 0; count > 1 && i < sizeof CHORES / sizeof *CHORES; i++) {
         if (strcmp(arguments[1], CHORES[i].name) == 0)

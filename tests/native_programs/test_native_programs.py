@@ -115,6 +115,16 @@ def test_it_dies_as_it_would_have(ijen, build, chore, number):
     ijen("-f", "run.jfr", "--", build(), chore, status=128 + number)
 
 
+def test_it_may_reset_the_samplers_signal(ijen, build):
+    ijen("-i", "1ms", "-f", "run.jfr", "--", build(), "reset_signals", status=0)
+
+
+def test_a_child_with_no_cpu_sample_keeps_its_io(ijen, build):
+    ijen("-e", "cpu,io", "-i", "1s", "-f", "run.jfr", "--", build(), "brief_child")
+    assert [(row["ops"], row["bytes"]) for row in ijen.view("io", "run.jfr")
+            if row["target"].endswith("/note")] == [(1, 5)]
+
+
 def test_it_ends_with_its_last_thread(ijen, build):
     result = ijen("-i", "1ms", "-f", "run.jfr", "--", build(), "leave_main", timeout=30)
     assert result.stdout.endswith("buffered until exit\n")

@@ -127,7 +127,7 @@ static bool seal(struct recording *recording, const char *path) {
     if (!recording_seal(recording, -1, &size, &alone.failure))
         return false;
     /* Most children of fork do nothing but exec. */
-    if (alone.is_fork && recording_status(recording).samples == 0)
+    if (alone.is_fork && !recording_has_events(recording))
         unlink(path);
     return true;
 }

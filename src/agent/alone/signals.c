@@ -102,12 +102,19 @@ static bool is_taken_from_sampler(int number) {
     return alone_is_recording() && number == cpu_signal_number();
 }
 
+/* The sampler would take the signal again, and until then a timer's could end the process. */
+static bool leaves_unhandled(simple_handler handler) {
+    return handler == SIG_DFL || handler == SIG_IGN;
+}
+
 HOOK(int, sigaction, (int number, const struct sigaction *action, struct sigaction *before)) {
     if (is_kept(number)) {
         keep(number, action, before);
         return 0;
     }
     bool is_samplers = is_taken_from_sampler(number);
+    if (is_samplers && action && leaves_unhandled(action->sa_handler))
+        action = NULL;
     int result = real_sigaction(number, action, before);
     if (is_samplers && result == 0 && before)
         *before = (struct sigaction){.sa_handler = SIG_DFL};
@@ -124,6 +131,8 @@ static simple_handler set_simply(simple_handler (*real)(int, simple_handler), in
         return before.sa_handler;
     }
     bool is_samplers = is_taken_from_sampler(number);
+    if (is_samplers && leaves_unhandled(handler))
+        return SIG_DFL;
     simple_handler old = real(number, handler);
     if (is_samplers)
         alone_await_tick();

@@ -30,6 +30,7 @@ struct recording {
     const struct source *started[SOURCES_MAX];
     _Atomic size_t started_count; /* The recorder's thread reads it. */
     struct recorder *recorder;
+    atomic_bool has_events;
     bool has_threads;
     int64_t start_ns;
     int64_t session_cpu_at_start_ns;
@@ -138,7 +139,9 @@ static bool choose_sources(struct recording *recording, const struct error *why_
 }
 
 static bool on_sample(void *context, struct sink *sink, const struct sample *sample) {
-    const struct recording *recording = context;
+    struct recording *recording = context;
+    if (!recording->has_events)
+        recording->has_events = true;
     bool taken = false;
     for (size_t i = 0, count = recording->started_count; i < count; i++)
         taken |= recording->started[i]->on_sample && recording->started[i]->on_sample(sink, sample);
@@ -381,6 +384,10 @@ static struct recording_status status_of(const struct recording *recording,
                                          struct recorder_progress progress) {
     return (struct recording_status){clock_now_ns() - recording->start_ns, progress.samples,
                                      progress.file_bytes};
+}
+
+bool recording_has_events(const struct recording *recording) {
+    return recording->has_events || recorder_progress(recording->recorder).samples > 0;
 }
 
 struct recording_status recording_status(const struct recording *recording) {

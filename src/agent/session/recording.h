@@ -38,6 +38,9 @@ MUST_CHECK bool recording_tick(struct recording *recording);
 
 struct recording_status recording_status(const struct recording *recording);
 
+/* Whether any source has handed the recorder an event. `samples` may count those of `cpu` alone. */
+bool recording_has_events(const struct recording *recording);
+
 /* Writes out all that is recorded so far and ends the chunk, so that the file's first *size bytes
  * are a whole recording and never change again. See recorder_seal for `next_fd`. */
 MUST_CHECK bool recording_seal(struct recording *recording, int next_fd, uint64_t *size,
