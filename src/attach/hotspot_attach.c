@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,6 +116,18 @@ static int create_trigger(const struct meeting *meeting, const char *name, struc
     return trigger;
 }
 
+/* Without these we would leave a file of root's, which the JVM's own user could not get past. */
+static bool check_powers(const struct process *process, struct error *err) {
+    enum { NEEDED = 1 << CAP_SETUID | 1 << CAP_SETGID | 1 << CAP_KILL };
+    struct process self;
+    return geteuid() != 0 || process->uid == 0 || !process_read(getpid(), &self) ||
+           (self.capabilities & NEEDED) == NEEDED ||
+           error_set(err, ERR_SYSTEM,
+                     "root cannot act as the user of JVM %d here; give ijen CAP_SETUID, CAP_SETGID "
+                     "and CAP_KILL, or run it with the JVM's user and group (%u:%u)",
+                     process->pid, process->uid, process->gid);
+}
+
 static int open_channel(struct meeting *meeting, int64_t deadline_ns, struct error *err) {
     struct process *process = &meeting->jvm.process;
     int channel = try_connect(meeting);
@@ -122,7 +135,7 @@ static int open_channel(struct meeting *meeting, int64_t deadline_ns, struct err
         return channel >= 0 ? channel : await_socket(meeting, deadline_ns, err);
     char name[32];
     snprintf(name, sizeof name, ".attach_pid%d", process->inner_pid);
-    int trigger = create_trigger(meeting, name, err);
+    int trigger = check_powers(process, err) ? create_trigger(meeting, name, err) : -1;
     if (trigger < 0)
         return -1;
     /* A second signal, from an ijen beside us, would print a thread dump. */

@@ -121,6 +121,7 @@ void meeting_restore(struct meeting *meeting) {
     if (meeting->keeper.pid == 0)
         return;
     deputy_dismiss(&meeting->keeper);
+    flock(meeting->turn_fd, LOCK_UN); /* Another JVM's deputy may have the descriptor too. */
     file_close(&meeting->turn_fd);
     reopen(meeting);
 }
