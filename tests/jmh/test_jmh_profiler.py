@@ -77,11 +77,17 @@ def test_a_shaded_jar_finds_the_command_on_the_path(ijen, any_jdk, harness, tmp_
 @pytest.mark.parametrize("options, message", [
     ("help", "dir=FOLDER"), ("file=a.jfr", "dir= is the folder"), ("top=0", "a number of methods"),
     ("output=pdf", "choose from html"), ("dir=/dev/null/a", "not a folder"),
-    ("ijen=absent", "no such program"), ("event=cpux", "cpux"),
+    ("ijen=absent", "no such program"), ("event=cpux", "cpux"), ("dir=", "not a folder"),
 ])
 def test_a_wrong_option_is_refused_before_the_warm_up(any_jdk, harness, options, message):
     result = harness(any_jdk, options, "b", forks=1, status=1)
     assert message in result.stderr and result.stdout == ""
+
+
+def test_a_default_folder_that_cannot_be_made_is_refused(any_jdk, harness, tmp_path):
+    (tmp_path / "ijen-jmh").touch()
+    result = harness(any_jdk, "", "b", forks=1, status=1)
+    assert "add dir=FOLDER" in result.stderr and result.stdout == ""
 
 
 def test_the_jar_has_none_of_jmh_and_is_still_a_module(any_jdk):

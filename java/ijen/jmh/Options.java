@@ -16,7 +16,7 @@ final class Options {
             "  ijen=PATH      The command, if it is not installed with the jar or on the PATH",
             "  and the agent's options, such as event=alloc or interval=1ms. The default is cpu");
     private static final String SOURCES =
-        "event|wall|alloc|live|lock|io|nativemem|count|trace|settings|all";
+        "event|wall|alloc|live|lock|io|nativemem|nativelock|ttsp|count|trace|settings|all";
     private static final String FORMATS =
         "html|flamegraph|svg|collapsed|pprof|otlp|speedscope|tree|text|csv|jfr";
     private static final String SELECTION =
@@ -40,6 +40,9 @@ final class Options {
         // It would join in because this jar is loaded, and change the JDK's executors.
         if (options.forAgent.stream().noneMatch(word -> word.matches("(event|set)=api(#.*)?")))
             options.forAgent.add("set=api#enabled=false");
+        if (!isWritable(options.folder.getAbsoluteFile()))
+            throw new ProfilerException(
+                "ijen: cannot write " + options.folder.getAbsolutePath() + "; add dir=FOLDER");
         if (options.command == null)
             options.command = findCommand();
         return options;
@@ -54,7 +57,7 @@ final class Options {
             throw refusal(word, "the benchmark names its file and its length; dir= is the folder");
         } else if (name.equals("dir")) {
             folder = new File(value);
-            if (!isWritable(folder.getAbsoluteFile()))
+            if (value.isEmpty() || !isWritable(folder.getAbsoluteFile()))
                 throw refusal(word, "that is not a folder that can be written");
         } else if (name.equals("top")) {
             if (!value.matches("[1-9]\\d{0,5}"))
