@@ -121,14 +121,15 @@ static struct watched *watch(JNIEnv *jni, jthread java_thread, int64_t cpu_ns) {
     return thread;
 }
 
-static void visit(JNIEnv *jni, jthread java_thread, bool first_round) {
+/* `since_ns` is when the round before this one began, or 0 in the first. */
+static void visit(JNIEnv *jni, jthread java_thread, int64_t since_ns) {
     jvmtiEnv *jvmti = vm_jvmti();
     jlong cpu_ns = 0;
     if ((*jvmti)->GetThreadCpuTime(jvmti, java_thread, &cpu_ns) != JVMTI_ERROR_NONE)
         return;
     int64_t interval_ns = sampler.run.plan->cpu_interval;
     /* A thread that attaches, as the main thread does again at exit, brings its past with it. */
-    int64_t past_ns = first_round || cpu_ns > 2 * interval_ns ? cpu_ns : 0;
+    int64_t past_ns = since_ns == 0 || cpu_ns > clock_now_ns() - since_ns ? cpu_ns : 0;
     struct watched *thread = watch(jni, java_thread, past_ns);
     int64_t copies = thread ? (cpu_ns - thread->accounted_ns) / interval_ns : 0;
     if (copies <= 0)
@@ -142,7 +143,7 @@ static void visit(JNIEnv *jni, jthread java_thread, bool first_round) {
     write_sample(jni, thread, count, (uint64_t)copies);
 }
 
-static void visit_all(JNIEnv *jni, bool first_round) {
+static void visit_all(JNIEnv *jni, int64_t since_ns) {
     jvmtiEnv *jvmti = vm_jvmti();
     jint count = 0;
     jthread *threads = NULL;
@@ -157,7 +158,7 @@ static void visit_all(JNIEnv *jni, bool first_round) {
         (*jni)->ExceptionClear(jni);
         for (jint i = 0; i < count && !sampler.stopping; i++) {
             if (!(*jni)->IsSameObject(jni, threads[i], self))
-                visit(jni, threads[i], first_round);
+                visit(jni, threads[i], since_ns);
         }
         (*jvmti)->Deallocate(jvmti, (unsigned char *)threads);
     }
@@ -172,9 +173,10 @@ static void *run_sampler(void *unused) {
         return NULL;
     }
     int64_t pause_ns = (int64_t)min_u64((uint64_t)sampler.run.plan->cpu_interval, 100 * NS_PER_MS);
-    for (bool first_round = true; !sampler.stopping; first_round = false) {
+    for (int64_t since_ns = 0; !sampler.stopping;) {
         int64_t start_ns = clock_now_ns();
-        visit_all(vm_jni(), first_round);
+        visit_all(vm_jni(), since_ns);
+        since_ns = start_ns;
         /* Each stack stops a thread, or on old JVMs all of them: at most a tenth of the time. */
         int64_t spent_ns = (int64_t)min_u64((uint64_t)(clock_now_ns() - start_ns), 50 * NS_PER_MS);
         clock_sleep_ns(pause_ns > 9 * spent_ns ? pause_ns : 9 * spent_ns);
