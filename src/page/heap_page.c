@@ -43,6 +43,14 @@ bool heap_page_build(const struct heap_page *page, const struct question *questi
     return view && heap_view_build(view, page->heap, &options, table, err);
 }
 
+/* What `ijen view` needs to print the same. It refuses an option that the view would ignore. */
+static const char *flags_of(const struct heap_view *view, const struct heap_options *options,
+                            struct arena *arena) {
+    bool counts_garbage = options->unreachable && view->takes & TAKES_UNREACHABLE;
+    return arena_printf(arena, "%s%s%s", options->dump ? " --dump " : "",
+                        options->dump ? options->dump : "", counts_garbage ? " --unreachable" : "");
+}
+
 static bool describe(const struct heap_page *page, struct wire *wire, struct error *err) {
     struct table table = {0};
     wire_add_fact(&table, "title", cell_text(page->title));
@@ -50,9 +58,10 @@ static bool describe(const struct heap_page *page, struct wire *wire, struct err
     wire_add_fact(&table, "has_recording", cell_integer(page->options.recording != NULL));
     wire_add_fact(&table, "has_values", cell_integer(!page->options.no_values));
     wire_take(wire, "facts", &table);
-    TABLE_COLUMNS(&table, {"name", COLUMN_TEXT}, {"summary", COLUMN_TEXT});
+    TABLE_COLUMNS(&table, {"name", COLUMN_TEXT}, {"summary", COLUMN_TEXT}, {"flags", COLUMN_TEXT});
     for (const struct heap_view *const *view = HEAP_VIEWS; *view; view++)
-        TABLE_ROW(&table, cell_text((*view)->name), cell_text((*view)->summary));
+        TABLE_ROW(&table, cell_text((*view)->name), cell_text((*view)->summary),
+                  cell_text(flags_of(*view, &page->options, &table.arena)));
     wire_take(wire, "views", &table);
     wire_add_texts(wire, "notices", heap_warnings(page->heap));
     if (page->baseline)

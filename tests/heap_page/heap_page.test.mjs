@@ -104,6 +104,25 @@ test("the classes and their growth are what the workload made", () =>
     assert.deepEqual([+arrays.change_bytes, arrays.site], [SESSIONS * 5016, "Heaps$Session.data"]);
   }));
 
+test("Command has the page's --dump, and its --unreachable where the view takes that", async (t) => {
+  const site = await served(dump, "--dump", "1", "--unreachable");
+  t.after(() => site.stop());
+  for (const [view, flags] of [
+    ["classes", "--dump 1 --unreachable"],
+    ["roots", "--dump 1"],
+  ]) {
+    const steps = async ({ page }) => {
+      await page.locator(`[data-view=${view}] button`, { hasText: "Command" }).click();
+      const command = await page.evaluate(() => navigator.clipboard.readText());
+      assert.equal(command, `ijen view ${view} FILE ${flags}`);
+      ijen(...command.replace("FILE", dump).split(" ").slice(1));
+    };
+    await explore(browser, site, `#page=${view}`, steps, {
+      permissions: ["clipboard-read", "clipboard-write"],
+    });
+  }
+});
+
 test("the treemap's areas are bytes, and it is descended by mouse and by keys", () =>
   explore(browser, sites.plain, "#page=treemap", async (reader) => {
     const { page } = reader;

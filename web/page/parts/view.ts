@@ -98,7 +98,9 @@ export class ViewPanel extends Panel {
       this.summarise();
     });
     const copy = () => {
-      copyText(commandOf(this.question() as Question, context));
+      // A heap dump's views have the flags that the page itself was opened with.
+      const flags = known < 0 ? "" : views.text(known, "flags");
+      copyText(commandOf(this.question() as Question, context) + flags);
       context.announce("Copied the command");
     };
     const save = () => {
