@@ -18,7 +18,8 @@ SECTIONS {
         *sites.o(.text.sites_find .text.sites_prefetch .text.sites_intern*)
         *step_native.o(.text.step_native*)
         *step_generated.o(.text.step_generated* .text.take_exit* .text.leave_nmethod*)
-        *exits.o(.text.arch_exits_of_nmethod* .text.paper_* .text.arch_follows_call .text.add_*)
+        *exits.o(.text.arch_exits_of_nmethod* .text.paper_* .text.arch_follows_call .text.add_*
+                 .text.arch_as_rule*)
         *calls.o(.text.arch_follows_call .text.arch_call_through_stub)
         *simulate.o(.text .text.*)
         *decode.o(.text .text.*)

@@ -40,6 +40,11 @@ SIGNAL_SAFE static inline size_t arch_page_bytes(void) {
     return 4096;
 }
 
+/* Return addresses are not signed here. */
+SIGNAL_SAFE static ALWAYS_INLINE uintptr_t arch_strip(uintptr_t address) {
+    return address;
+}
+
 struct registers {
     uintptr_t pc;
     uintptr_t sp;

@@ -1,18 +1,11 @@
 /* Reads the outcome of a simulation as HotSpot's calling conventions on arm64. */
-#include "unwind/arch.h"
+#include "unwind/exits.h"
 
 enum {
-    WORD = 8,
-    /* Enough for the longest stretch with registers pushed: a collector's barrier that saves and
-     * restores all of them. */
-    PUSHED_STEPS = 160,
     STUB_STEPS = 1600,
     INTERPRETER_STEPS = 240,
     MAX_STUB_FRAME_BYTES = 1024,
 };
-
-static const struct frame_rule BY_FRAME_POINTER = {FRAME_CALLER_SP,
-                                                   -FRAME_CALLER_SP / ARCH_RULE_UNIT, true};
 
 void arch_registers_at(struct position at, struct registers *out) {
     *out = (struct registers){at.pc, at.sp, at.fp, {[FP] = at.fp, [LR] = at.link, [SP] = at.sp}};
@@ -25,12 +18,6 @@ static bool is_unchanged(struct value value, unsigned reg) {
 /* JDK-8288971 moved it. */
 static unsigned sender_sp_register(const struct hotspot_layout *vm) {
     return vm->major_version >= 20 ? X_SENDER_SP : X_OLD_SENDER_SP;
-}
-
-static void add_rule(struct exits *out, const struct registers *at, struct frame_rule rule,
-                     bool certain) {
-    out->items[out->count++] = (struct exit){
-        .caller = arch_apply_rule(arch_position_of(at), rule), .certain = certain, .rule = rule};
 }
 
 /* Where the value of `reg` is at the start: 0 for in the register, else its offset from `sp`. */
@@ -46,20 +33,13 @@ static bool find_saved(const struct simulation *sim, struct value value, unsigne
     return *offset < 0;
 }
 
-static struct exit *add_values(struct exits *out, const struct simulation *sim, struct value pc,
-                               struct value sp, struct value fp, bool certain) {
-    const uintptr_t *numbers = sim->start->general;
-    struct exit *exit = &out->items[out->count++];
-    *exit = (struct exit){.caller = {arch_strip(paper_evaluate(&sim->paper, pc, numbers)),
-                                     paper_evaluate(&sim->paper, sp, numbers),
-                                     paper_evaluate(&sim->paper, fp, numbers)}};
+bool arch_as_rule(const struct simulation *sim, struct value pc, struct value sp, struct value fp,
+                  struct frame_rule *rule) {
     int64_t fp_at;
     int64_t return_at;
-    exit->certain = certain && !sim->used_numbers && (sp.origin == SP || sp.origin == FP) &&
-                    find_saved(sim, fp, FP, sp, &fp_at) &&
-                    find_saved(sim, pc, LR, sp, &return_at) &&
-                    frame_rule_make(sp.origin == FP, sp.offset, fp_at, return_at, &exit->rule);
-    return exit;
+    return !sim->used_numbers && (sp.origin == SP || sp.origin == FP) &&
+           find_saved(sim, fp, FP, sp, &fp_at) && find_saved(sim, pc, LR, sp, &return_at) &&
+           frame_rule_make(sp.origin == FP, sp.offset, fp_at, return_at, rule);
 }
 
 /* The frame is gone, and the caller's address is in `reg`. */
@@ -67,25 +47,6 @@ static struct exit *add_return(struct exits *out, const struct simulation *sim, 
                                bool certain) {
     const struct value *registers = sim->now.registers;
     return add_values(out, sim, registers[reg], registers[SP], registers[FP], certain);
-}
-
-/* A frame of known size whose lowest word will be at `sp`. */
-static void add_sized_frame(struct exits *out, struct simulation *sim, struct value sp,
-                            uint32_t frame_bytes, bool certain) {
-    struct value top = value_plus(sp, (int32_t)frame_bytes);
-    struct value pc = paper_load(&sim->paper, value_plus(top, -WORD));
-    add_values(out, sim, pc, top, paper_load(&sim->paper, value_plus(top, -2 * WORD)), certain);
-}
-
-/* An error path is the way out only where there is no other. */
-static enum simulation_end simulate(struct simulation *sim, const struct registers *at,
-                                    struct simulation_bounds bounds) {
-    bounds.avoid_jumps_out = true;
-    enum simulation_end end = simulation_run(sim, at, &bounds);
-    if (end != SIMULATION_LOST || !sim->avoided_jump)
-        return end;
-    bounds.avoid_jumps_out = false;
-    return simulation_run(sim, at, &bounds);
 }
 
 /* C1 builds the frame of a loop entry in the middle of the method. */

@@ -1,30 +1,14 @@
 /* Reads the outcome of a simulation as HotSpot's calling conventions on x86-64. */
-#include "unwind/arch.h"
+#include "unwind/exits.h"
 
-enum {
-    WORD = 8,
-    /* Enough for the longest stretch with registers pushed: a collector's barrier that saves and
-     * restores all of them. */
-    PUSHED_STEPS = 160,
-    STUB_STEPS = 800,
-    INTERPRETER_STEPS = 200,
-};
+enum { STUB_STEPS = 800, INTERPRETER_STEPS = 200 };
 
 void arch_registers_at(struct position at, struct registers *out) {
     *out = (struct registers){at.pc, at.sp, at.fp, {[RSP] = at.sp, [RBP] = at.fp}};
 }
 
-static void add_rule(struct exits *out, const struct registers *at, struct frame_rule rule,
-                     bool certain) {
-    out->items[out->count++] = (struct exit){
-        .caller = arch_apply_rule((struct position){at->pc, at->sp, at->fp}, rule),
-        .certain = certain,
-        .rule = rule,
-    };
-}
-
-static bool as_rule(const struct simulation *sim, struct value pc, struct value sp, struct value fp,
-                    struct frame_rule *rule) {
+bool arch_as_rule(const struct simulation *sim, struct value pc, struct value sp, struct value fp,
+                  struct frame_rule *rule) {
     struct value slot;
     if ((sp.origin != RSP && sp.origin != RBP) || !paper_was_loaded(&sim->paper, pc, &slot) ||
         slot.origin != sp.origin || (int64_t)slot.offset + WORD != sp.offset)
@@ -39,48 +23,27 @@ static bool as_rule(const struct simulation *sim, struct value pc, struct value 
     return distance < 0 && distance >= INT16_MIN;
 }
 
-static struct exit *add_values(struct exits *out, const struct simulation *sim,
-                               const struct registers *at, struct value pc, struct value sp,
-                               struct value fp, bool certain) {
-    struct exit *exit = &out->items[out->count++];
-    *exit = (struct exit){.caller = {paper_evaluate(&sim->paper, pc, at->general),
-                                     paper_evaluate(&sim->paper, sp, at->general),
-                                     paper_evaluate(&sim->paper, fp, at->general)}};
-    exit->certain = certain && as_rule(sim, pc, sp, fp, &exit->rule);
-    return exit;
-}
-
 /* The return address is on top of the stack. */
-static struct exit *add_return(struct exits *out, struct simulation *sim,
-                               const struct registers *at, bool certain) {
+static struct exit *add_return(struct exits *out, struct simulation *sim, bool certain) {
     struct value sp = sim->registers[RSP];
-    return add_values(out, sim, at, paper_load(&sim->paper, sp), value_plus(sp, WORD),
+    return add_values(out, sim, paper_load(&sim->paper, sp), value_plus(sp, WORD),
                       sim->registers[RBP], certain);
 }
 
 /* A jump out of the code is a tail call, or the way to an exception handler. That is entered with
  * the frame of the thrower, and in rdx the address of the throw, which is about the last thing
  * popped before. */
-static void add_tail_jump(struct exits *out, struct simulation *sim, const struct registers *at,
-                          bool likely_handler) {
+static void add_tail_jump(struct exits *out, struct simulation *sim, bool likely_handler) {
     struct value sp = sim->registers[RSP];
     struct value fp = sim->registers[RBP];
     bool popped = sim->sp_after_rdx.origin == sp.origin &&
                   (int64_t)sp.offset - sim->sp_after_rdx.offset <= WORD;
     struct value throw_pc = popped ? sim->popped_rdx : (struct value){0, RDX};
     if (popped || likely_handler)
-        add_values(out, sim, at, throw_pc, sp, fp, false);
-    add_return(out, sim, at, false);
+        add_values(out, sim, throw_pc, sp, fp, false);
+    add_return(out, sim, false);
     if (!popped && !likely_handler)
-        add_values(out, sim, at, throw_pc, sp, fp, false);
-}
-
-/* A frame of known size whose lowest word will be at `sp`. */
-static void add_sized_frame(struct exits *out, struct simulation *sim, const struct registers *at,
-                            struct value sp, uint32_t frame_bytes) {
-    struct value top = value_plus(sp, (int32_t)frame_bytes);
-    struct value pc = paper_load(&sim->paper, value_plus(top, -WORD));
-    add_values(out, sim, at, pc, top, paper_load(&sim->paper, value_plus(top, -2 * WORD)), true);
+        add_values(out, sim, throw_pc, sp, fp, false);
 }
 
 void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers *at,
@@ -96,10 +59,10 @@ void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers 
         .max_calls = thorough ? 2 : 1,
         .avoid_jumps_out = thorough,
     };
-    enum simulation_end end = simulation_run(sim, at->pc, &bounds);
+    enum simulation_end end = simulation_run(sim, at, &bounds);
 
     if (in_prologue && end == SIMULATION_ARRIVED) {
-        add_sized_frame(out, sim, at, sim->registers[RSP], nmethod->frame_bytes);
+        add_sized_frame(out, sim, sim->registers[RSP], nmethod->frame_bytes, true);
         return;
     }
 
@@ -111,7 +74,7 @@ void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers 
     bool leaves = (end == SIMULATION_RETURN || end == SIMULATION_TAIL_JUMP) && unwound;
     bool sure = leaves && (end == SIMULATION_RETURN || in_prologue || sim->restored_fp);
     if (leaves)
-        add_return(out, sim, at, sure);
+        add_return(out, sim, sure);
     /* Within the body, the stack pointer is never above the frame's own level. */
     if (!sure)
         add_rule(out, at, arch_blob_rule(nmethod->frame_bytes + (uint32_t)sim->highest_sp),
@@ -119,7 +82,7 @@ void arch_exits_of_nmethod(struct arch_scratch *scratch, const struct registers 
     /* C1 builds the frame of a loop entry in the middle of the method, and a native method's
      * wrapper keeps the stack pointer in another register during calls to the JVM. */
     if (!leaves && (sp.origin != RSP || sp.offset < 0))
-        add_sized_frame(out, sim, at, sp, nmethod->frame_bytes);
+        add_sized_frame(out, sim, sp, nmethod->frame_bytes, true);
     if (thorough)
         add_rule(out, at, arch_blob_rule(nmethod->frame_bytes), false);
 }
@@ -134,25 +97,20 @@ void arch_exits_of_stub(struct arch_scratch *scratch, const struct registers *at
         .code_end = stub->code_end,
         .max_steps = STUB_STEPS,
         .max_calls = UINT32_MAX,
-        .avoid_jumps_out = true,
         .is_native = !peek_u8(stub->name),
     };
-    enum simulation_end end = simulation_run(sim, at->pc, &bounds);
-    if (end == SIMULATION_LOST && sim->avoided_jump) {
-        bounds.avoid_jumps_out = false;
-        end = simulation_run(sim, at->pc, &bounds);
-    }
+    enum simulation_end end = simulate(sim, at, bounds);
     if (end == SIMULATION_RETURN) {
         /* Stubs that throw or poll may point their own return address elsewhere. */
-        add_return(out, sim, at, true)->resumes = true;
+        add_return(out, sim, true)->resumes = true;
     } else if (end == SIMULATION_TAIL_JUMP && peek_starts_with(stub->name, "I2C/C2I")) {
         /* On the way into the interpreter the stack grows, and r13 keeps the caller's own level. */
         struct value pc = paper_load(&sim->paper, sim->registers[RSP]);
         if (sim->jump_register == RCX)
-            add_values(out, sim, at, pc, sim->registers[R13], sim->registers[RBP], false);
-        add_return(out, sim, at, false);
+            add_values(out, sim, pc, sim->registers[R13], sim->registers[RBP], false);
+        add_return(out, sim, false);
     } else if (end == SIMULATION_TAIL_JUMP) {
-        add_tail_jump(out, sim, at, peek_starts_with(stub->name, "ExceptionBlob"));
+        add_tail_jump(out, sim, peek_starts_with(stub->name, "ExceptionBlob"));
         /* Such as an itable stub: nothing pushed, nothing called. */
         if (peek_starts_with(stub->name, "vtable") && sim->highest_sp == 0 &&
             sim->paper.store_count == 0) {
@@ -161,9 +119,9 @@ void arch_exits_of_stub(struct arch_scratch *scratch, const struct registers *at
         }
         /* C1's stubs hand their frame on to the one that throws, and enter a handler by a jump. */
         if (stub->frame_bytes && sim->jump_register == NO_REGISTER)
-            add_sized_frame(out, sim, at, sim->registers[RSP], stub->frame_bytes);
+            add_sized_frame(out, sim, sim->registers[RSP], stub->frame_bytes, true);
         else if (stub->frame_bytes)
-            add_values(out, sim, at, sim->registers[sim->jump_register], sim->registers[RSP],
+            add_values(out, sim, sim->registers[sim->jump_register], sim->registers[RSP],
                        sim->registers[RBP], false)
                 ->resumes = true;
     }
@@ -173,7 +131,7 @@ void arch_exits_of_stub(struct arch_scratch *scratch, const struct registers *at
      */
     if (end == SIMULATION_LOST || end == SIMULATION_TABLE_JUMP ||
         (stub->frame_bytes && at->fp - at->sp < stub->frame_bytes))
-        add_rule(out, at, (struct frame_rule){FRAME_CALLER_SP, -FRAME_CALLER_SP, true}, false);
+        add_rule(out, at, BY_FRAME_POINTER, false);
 }
 
 void arch_exits_of_interpreter(struct arch_scratch *scratch, const struct registers *at,
@@ -188,21 +146,20 @@ void arch_exits_of_interpreter(struct arch_scratch *scratch, const struct regist
         .stop_at_frames = true,
         .avoid_jumps_out = true,
     };
-    enum simulation_end end = simulation_run(sim, at->pc, &bounds);
+    enum simulation_end end = simulation_run(sim, at, &bounds);
     struct value fp = sim->registers[RBP];
     *entering = 0;
     if (end == SIMULATION_ENTER) {
         /* A method is entered with itself in rbx and its caller's stack pointer in r13. */
         *entering = at->general[RBX];
         struct value pc = paper_load(&sim->paper, value_plus(fp, FRAME_RETURN_ADDRESS));
-        add_values(out, sim, at, pc, sim->registers[R13], paper_load(&sim->paper, fp), false);
+        add_values(out, sim, pc, sim->registers[R13], paper_load(&sim->paper, fp), false);
     } else if (end == SIMULATION_RETURN) {
-        add_return(out, sim, at, false);
+        add_return(out, sim, false);
     } else if (end == SIMULATION_TAIL_JUMP && sim->jump_register != NO_REGISTER) {
         /* The interpreter returns through a register. */
-        add_values(out, sim, at, sim->registers[sim->jump_register], sim->registers[RSP], fp,
-                   false);
-        add_tail_jump(out, sim, at, false);
+        add_values(out, sim, sim->registers[sim->jump_register], sim->registers[RSP], fp, false);
+        add_tail_jump(out, sim, false);
     }
 }
 

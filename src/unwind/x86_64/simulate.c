@@ -263,9 +263,10 @@ static enum simulation_end run_step(struct simulation *sim, uint32_t step,
     }
 }
 
-enum simulation_end simulation_run(struct simulation *sim, uintptr_t pc,
+enum simulation_end simulation_run(struct simulation *sim, const struct registers *start,
                                    const struct simulation_bounds *bounds) {
-    sim->pc = pc;
+    sim->start = start;
+    sim->pc = start->pc;
     for (size_t reg = 0; reg < ARCH_REGISTER_COUNT; reg++)
         sim->registers[reg] = (struct value){0, (uint8_t)reg};
     sim->jump_register = NO_REGISTER;

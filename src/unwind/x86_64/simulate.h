@@ -35,6 +35,7 @@ struct simulation_bounds {
 };
 
 struct simulation {
+    const struct registers *start;
     uintptr_t pc;
     struct value registers[ARCH_REGISTER_COUNT];
     uint8_t jump_register; /* Of a tail jump through a register, else NO_REGISTER. */
@@ -60,7 +61,8 @@ struct simulation {
     uint8_t branch_visits[NATIVE_BRANCH_SLOTS];
 };
 
-SIGNAL_SAFE enum simulation_end simulation_run(struct simulation *sim, uintptr_t pc,
+SIGNAL_SAFE enum simulation_end simulation_run(struct simulation *sim,
+                                               const struct registers *start,
                                                const struct simulation_bounds *bounds);
 
 #endif
