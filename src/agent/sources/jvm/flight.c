@@ -1,15 +1,11 @@
 /* The classes and members named here are the same from JDK 8u262 to 25, except where noted. */
 #include "agent/sources/jvm/flight.h"
 
-#include "agent/sources/jvm/attaching.h"
 #include "agent/sources/jvm/chunks.h"
-#include "agent/sources/jvm/java_calls.h"
+#include "agent/sources/jvm/outlet.h"
 #include "agent/vm/vm.h"
-#include "os/clock.h"
-#include "os/file.h"
 #include "schema/settings.h"
 
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -20,31 +16,15 @@ __asm__(".pushsection .rodata\n"
 extern const unsigned char WATCHER_CLASS[] __attribute__((visibility("hidden")));
 extern const unsigned char WATCHER_CLASS_END[] __attribute__((visibility("hidden")));
 
-#define INTERNAL "jdk/jfr/internal/"
-#define STRING "Ljava/lang/String;"
-
-/* JDK 8 and 11 give up their events only when a chunk ends, which takes a safepoint. */
-#define FLUSH_PERIOD_NS NS_PER_S
-#define ROTATION_PERIOD_NS (5 * NS_PER_S)
-#define FOREIGN_ROTATION_PERIOD_NS (60 * NS_PER_S)
-enum { MAX_OWN_CHUNK_BYTES = 1 << 20, LIFTED_CHUNK_LIMIT = 1 << 30 };
-
 static struct {
     /* Set once. */
     jclass watcher;
     jclass jvm;
-    jobject metadata; /* The MetadataRepository. */
-    bool can_flush;
     bool is_cold;             /* We set it up, and it has never recorded. */
     jobject _Atomic recorder; /* The PlatformRecorder. Its monitor guards the rest. */
 
     bool owes_instrumentation;
     jobject recording;
-    jobject followed; /* Someone else's RepositoryChunk, which is the newest of our chunks. */
-    bool has_output;  /* The newest of our chunks is a file of our own. */
-    int64_t usual_chunk_limit;
-    int64_t collected_ns;
-    size_t facts_place;
 } flight;
 
 static bool enter(struct java *java) {
@@ -59,14 +39,6 @@ static bool enter(struct java *java) {
 static bool leave(struct java *java, struct error *err) {
     (*java->jni)->MonitorExit(java->jni, flight.recorder);
     return java_end(java, err);
-}
-
-/* Calls a method that may end a chunk. */
-static void call_to_rotate(struct java *java, jobject object, const char *name,
-                           const char *signature, jobject argument) {
-    attaching_hold();
-    java_call(java, object, name, signature, argument);
-    attaching_release();
 }
 
 /* Up to JDK 24, setting the recorder up rewrites the classes for files, sockets and exceptions for
@@ -121,147 +93,19 @@ static jsize count_running(struct java *java) {
     return array ? (*java->jni)->GetArrayLength(java->jni, array) : 0;
 }
 
-static void note_time(struct java *java) {
-    enum { TRIES = 3 };
-    int64_t least_ns = INT64_MAX;
-    struct jfr_clock best = {0};
-    for (int i = 0; i < TRIES; i++) {
-        int64_t before_ns = clock_now_ns();
-        int64_t ticks = java_call_static(java, flight.jvm, "counterTime", "()J").j;
-        int64_t took_ns = clock_now_ns() - before_ns;
-        if (took_ns < least_ns)
-            best = (struct jfr_clock){ticks, before_ns + took_ns / 2};
-        least_ns = took_ns < least_ns ? took_ns : least_ns;
-    }
-    if (!java->failed)
-        chunks_note_time(best.ticks, best.ns);
-}
-
-/* When a chunk outgrows its limit, the JDK moves the output to its repository, where nothing would
- * remove the files. So the limit is out of reach for as long as the output is ours. */
-static void set_has_output(struct java *java, bool has_output) {
-    if (has_output == flight.has_output)
-        return;
-    flight.has_output = has_output;
-    struct java calls = {java->jni};
-    jclass options = java_class(&calls, INTERNAL "Options");
-    int64_t limit = java_call_static(&calls, options, "getMaxChunkSize", "()J").j;
-    if (has_output)
-        flight.usual_chunk_limit = limit;
-    if (has_output || limit == LIFTED_CHUNK_LIMIT)
-        java_call_static(&calls, options, "setMaxChunkSize", "(J)V",
-                         (jlong)(has_output ? LIFTED_CHUNK_LIMIT : flight.usual_chunk_limit));
-}
-
-/* Ends the current chunk. The next goes to this file, or with -1 stays in the JDK's buffers. */
-static void set_output(struct java *java, int fd) {
-    const char *signature = flight.can_flush && java_has_method(java, flight.metadata, "setOutput",
-                                                                "(" STRING ")Ljava/time/Instant;")
-                                ? "(" STRING ")Ljava/time/Instant;"
-                                : "(" STRING ")V";
-    call_to_rotate(java, flight.metadata, "setOutput", signature,
-                   fd >= 0 ? java_string(java, file_path_of(fd).text) : NULL);
-    if (java->failed) {
-        file_close(&fd);
-        return;
-    }
-    set_has_output(java, fd >= 0);
-    java_keep(java, &flight.followed, NULL);
-    chunks_add(fd);
-}
-
-/* Returns whether the output is in the JDK's repository. */
-static bool follow_repository(struct java *java) {
-    static const char *const PLACES[][2] = {
-        {"unFinishedFile", "L" INTERNAL "SecuritySupport$SafePath;"}, /* JDK 8 to 13. */
-        {"chunkFile", "L" INTERNAL "SecuritySupport$SafePath;"},
-        {"chunkFile", "Ljava/nio/file/Path;"}, /* From JDK 25. */
-    };
-    jobject chunk =
-        java_field(java, flight.recorder, "currentChunk", "L" INTERNAL "RepositoryChunk;").l;
-    if (!chunk || (*java->jni)->IsSameObject(java->jni, chunk, flight.followed))
-        return chunk != NULL;
-    struct buffer path = {0};
-    for (size_t i = 0; i < COUNT_OF(PLACES) && path.size == 0; i++) {
-        if (java_has_field(java, chunk, PLACES[i][0], PLACES[i][1]))
-            java_text(java, java_field(java, chunk, PLACES[i][0], PLACES[i][1]).l, &path);
-    }
-    int fd = open(buffer_text(&path), O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        error_errno(&java->why, "cannot open %s", buffer_text(&path));
-        java->failed = true;
-    }
-    chunks_add(fd);
-    java_keep(java, &flight.followed, fd >= 0 ? chunk : NULL);
-    set_has_output(java, false);
-    flight.collected_ns = clock_now_ns();
-    buffer_free(&path);
-    return true;
-}
-
-static bool is_due(enum flight_need need, int64_t period_ns) {
-    bool due = need == FLIGHT_ALL || clock_now_ns() - flight.collected_ns >= period_ns;
-    if (due)
-        flight.collected_ns = clock_now_ns();
-    return due;
-}
-
-/* The JDK does this when it ends a chunk itself, and set_output does not. */
-static void tell_facts(const struct java *java) {
-    static const char *const PLACES[][2] = {
-        {INTERNAL "RequestEngine", "()V"},
-        {INTERNAL "periodic/PeriodicEvents", "()V"},  /* JDK 21. */
-        {INTERNAL "periodic/PeriodicEvents", "(Z)V"}, /* JDK 25. */
-    };
-    for (; flight.facts_place < COUNT_OF(PLACES); flight.facts_place++) {
-        const char *const *place = PLACES[flight.facts_place];
-        struct java calls = {java->jni};
-        java_call_static(&calls, java_class(&calls, place[0]), "doChunkBegin", place[1], JNI_TRUE);
-        if (!calls.failed)
-            return;
-    }
-    flight.facts_place = 0;
-}
-
-static void collect_own(struct java *java, enum flight_need need) {
-    bool due = is_due(need, flight.can_flush ? FLUSH_PERIOD_NS : ROTATION_PERIOD_NS);
-    /* A dump by jcmd takes the output away for a moment, and tells no listener. */
-    bool rotates = !flight.has_output || chunks_newest_is_finished() ||
-                   chunks_newest_size() > MAX_OWN_CHUNK_BYTES || (due && !flight.can_flush);
-    if (!rotates && due) {
-        java_call(java, flight.metadata, "flush", "()V");
-        rotates = chunks_newest_size() == 0; /* The JDK could not open it. */
-    }
-    int fd = rotates ? file_in_memory("ijen-jfr") : -1;
-    if (fd >= 0) {
-        set_output(java, fd);
-    } else if (rotates) {
-        error_errno(&java->why, "cannot make a file in memory");
-        java->failed = true;
-    }
-}
-
 static void collect(struct java *java, enum flight_need need) {
     const char *obstacle = NULL;
     if (!is_running(java)) {
         obstacle = "the recording named ijen was stopped";
-    } else if (follow_repository(java)) {
-        /* From JDK 14 it flushes by itself each second. */
-        if (flight.can_flush && need == FLIGHT_ALL)
-            java_call(java, flight.metadata, "flush", "()V");
-        if (!flight.can_flush && is_due(need, FOREIGN_ROTATION_PERIOD_NS))
-            call_to_rotate(java, flight.recorder, "rotateDisk", "()V", NULL);
-        follow_repository(java);
+    } else if (outlet_follow_repository(java)) {
+        outlet_collect_foreign(java, need);
     } else if (count_running(java) > 1) {
         obstacle = "a recording with disk=false is running, and would lose what ijen took";
-        if (flight.has_output)
-            set_output(java, -1);
+        outlet_give_up(java);
     } else {
-        if (need == FLIGHT_FACTS)
-            tell_facts(java);
-        collect_own(java, need);
+        outlet_collect_own(java, need);
     }
-    note_time(java);
+    outlet_note_time(java);
     if (obstacle && !java->failed)
         java->failed = !error_set(&java->why, ERR_STATE, "%s", obstacle);
 }
@@ -359,13 +203,7 @@ bool flight_prepare(struct error *err) {
     initialise(&java, "jdk/jfr/events/Handlers");
     initialise(&java, "jdk/jfr/events/EventConfigurations");
     jobject recorder = java_field(&java, facade, "internal", "L" INTERNAL "PlatformRecorder;").l;
-    java_keep(&java, &flight.metadata,
-              java_call_static(&java, java_class(&java, INTERNAL "MetadataRepository"),
-                               "getInstance", "()L" INTERNAL "MetadataRepository;")
-                  .l);
-    flight.can_flush = java_has_method(&java, flight.metadata, "flush", "()V");
-    if (!java.failed && !flight.can_flush)
-        attaching_take_over(java.jni);
+    outlet_prepare(&java, flight.jvm, recorder);
     java_call_static(&java, api, "addListener", "(Ljdk/jfr/FlightRecorderListener;)V",
                      java_call(&java, flight.watcher, "<init>", "()V").l);
     if (!java.failed)
@@ -414,10 +252,10 @@ bool flight_start(const struct plan *plan, struct error *err) {
     java_call(&java, flight.recording, "setName", "(" STRING ")V", java_string(&java, "ijen"));
     java_call(&java, flight.recording, "setToDisk", "(Z)V", JNI_FALSE);
     java_call(&java, flight.recording, "setSettings", "(Ljava/util/Map;)V", settings.map);
-    call_to_rotate(&java, flight.recording, "start", "()V", NULL);
+    outlet_call_to_rotate(&java, flight.recording, "start", "()V", NULL);
     bool started = !java.failed;
     flight.is_cold = false;
-    flight.collected_ns = clock_now_ns();
+    outlet_open();
     if (started)
         collect(&java, FLIGHT_ROUTINE); /* A failure here is met again at the next call. */
     leave(&java, err);
@@ -444,22 +282,6 @@ void flight_disable(const char *event) {
     leave(&java, NULL);
 }
 
-/* A recording in memory ends without describing the types that came since the last flush. */
-static void complete_metadata(struct java *java) {
-    JNIEnv *jni = java->jni;
-    if (!flight.has_output || !java_field(java, flight.metadata, "staleMetadata", "Z").z ||
-        (*jni)->MonitorEnter(jni, flight.metadata) != JNI_OK)
-        return;
-    jbyteArray array = java_call(java, flight.metadata, "getBinaryRepresentation", "()[B").l;
-    (*jni)->MonitorExit(jni, flight.metadata);
-    jbyte *bytes = array ? (*jni)->GetByteArrayElements(jni, array, NULL) : NULL;
-    if (java->failed || !java_check(java, bytes, "the metadata"))
-        return;
-    chunks_replace_metadata(
-        (struct bytes){(const uint8_t *)bytes, (size_t)(*jni)->GetArrayLength(jni, array)});
-    (*jni)->ReleaseByteArrayElements(jni, array, bytes, JNI_ABORT);
-}
-
 void flight_stop(void) {
     struct java java;
     if (!enter(&java))
@@ -467,17 +289,15 @@ void flight_stop(void) {
     if (flight.recording) {
         /* At Runtime.halt, older JDKs finish the chunk and leave their recorder unfit for use. */
         if (vm_is_alive() || !chunks_newest_is_finished()) {
-            follow_repository(&java);
+            outlet_follow_repository(&java);
             java.failed = false;
-            call_to_rotate(&java, flight.recording, "close", "()V", NULL);
+            outlet_call_to_rotate(&java, flight.recording, "close", "()V", NULL);
         }
         java.failed = false;
-        note_time(&java);
-        complete_metadata(&java);
+        outlet_note_time(&java);
+        outlet_complete_metadata(&java);
     }
-    chunks_add(-1);
-    set_has_output(&java, false);
-    java_keep(&java, &flight.followed, NULL);
+    outlet_close(&java);
     java_keep(&java, &flight.recording, NULL);
     leave(&java, NULL);
 }

@@ -1,9 +1,5 @@
-/* Steers the JDK's recorder, and hands what it writes to chunks.h. Any thread of the JVM.
- *
- * To the JDK ours is a recording in memory, whose output is pointed at files in memory. So nothing
- * is left on disk however the JVM ends, no secret gets there, and a full disk, for which the JDK's
- * recorder ends the JVM, does not matter. There is one output for all recordings: while anyone
- * else's runs it is theirs, and their files are read where they lie. */
+/* Sets the JDK's recorder up, and runs a recording of ours in it, whose events reach chunks.h
+ * through outlet.h. Any thread of the JVM. */
 #ifndef IJEN_AGENT_SOURCES_JVM_FLIGHT_H
 #define IJEN_AGENT_SOURCES_JVM_FLIGHT_H
 
