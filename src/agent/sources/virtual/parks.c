@@ -11,7 +11,7 @@
 #include "os/clock.h"
 
 enum {
-    FIRST_JDK_WITHOUT_HELPER = 25, /* jdk.internal.misc.VirtualThreads */
+    FIRST_JDK_WITHOUT_HELPER = 24, /* jdk.internal.misc.VirtualThreads */
     /* Of the waits at a dump, this many are recorded singly, as many more by halves, and so on. */
     SINGLE_WAITS = 256,
 };
@@ -87,6 +87,14 @@ static const struct probe_set WITH_HELPER = {
          {.class_name = "jdk/internal/misc/VirtualThreads",
           .method = "unpark",
           .hooks.entry = {"wake", OF_THREAD "V", {HOOK_ARGUMENT}}})};
+/* In JDK 24 a timeout calls VirtualThread.unpark too. This class is its JavaLangAccess. */
+static const struct probe_set IN_JDK_24 = {
+    "Parks", NATIVES,
+    LIST(const struct probe, PARK("park"), PARK("parkNanos"),
+         {.class_name = "java/lang/System$1",
+          .method = "unparkVirtualThread",
+          .hooks.entry = {"wake", OF_THREAD "V", {HOOK_ARGUMENT}}})};
+
 static const struct probe_set WITHOUT_HELPER = {
     "Parks", NATIVES,
     LIST(const struct probe, PARK("park"), PARK("parkNanos"),
@@ -150,8 +158,11 @@ static void offer(void) {
 
 static bool begin(const struct source_run *run, struct error *err) {
     (void)err;
-    bool has_helper = run->world->vm.major_version < FIRST_JDK_WITHOUT_HELPER;
-    parks.probes = (struct late_probes){run, has_helper ? &WITH_HELPER : &WITHOUT_HELPER, "lock",
+    unsigned version = run->world->vm.major_version;
+    const struct probe_set *set = version < FIRST_JDK_WITHOUT_HELPER    ? &WITH_HELPER
+                                  : version == FIRST_JDK_WITHOUT_HELPER ? &IN_JDK_24
+                                                                        : &WITHOUT_HELPER;
+    parks.probes = (struct late_probes){run, set, "lock",
                                         "virtual threads' waits for java.util.concurrent locks"};
     parks.is_adopting = false;
     parks.began_ns = clock_now_ns();
