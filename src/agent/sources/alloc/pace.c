@@ -12,8 +12,8 @@
 enum {
     MIN_INTERVAL = 8,
     MAX_INTERVAL = 1 << 30,
-    /* What the JVM and the recorder spend on a sample, beside what can be timed. */
-    UNTIMED_COST_NS = 1000,
+    /* The JVM and the recorder spend as much on a sample as can be timed here, and this on top. */
+    UNTIMED_COST_NS = 2000,
     MAX_COST_NS = 100000, /* Beyond that the thread was preempted. */
     BYTES_PER_SUM = 24,   /* In the file. */
     FLUSHES_PER_SECOND = 2,
@@ -25,8 +25,8 @@ struct limits {
     double least_rate, most_rate; /* Samples a second. */
 };
 
-static const struct limits USUAL = {0.004, 0.02, 200, 10000};
-static const struct limits WANTED = {0.015, 0.04, 1000, 20000};
+static const struct limits USUAL = {0.002, 0.04, 100, 10000};
+static const struct limits WANTED = {0.03, 0.08, 1000, 20000};
 static const struct limits GIVEN = {1, 1, 50000, 50000};
 
 static struct {
@@ -82,7 +82,7 @@ void pace_set_backlog(unsigned lanes) {
 void pace_count_sample(uint64_t weight, int64_t cost_ns) {
     /* A huge array costs one sample, like any other object. */
     pace.recent_bytes += min_u64(weight, pace_interval());
-    pace.recent_cost_ns += min_u64((uint64_t)cost_ns, MAX_COST_NS) + UNTIMED_COST_NS;
+    pace.recent_cost_ns += 2 * min_u64((uint64_t)cost_ns, MAX_COST_NS) + UNTIMED_COST_NS;
     pace.recent_samples++;
 }
 
