@@ -9,7 +9,8 @@
 
 /* A thread that has used this much since a poke, without answering, blocks our signal. */
 #define DEAF_CPU_NS (100 * NS_PER_MS)
-enum { WALK_ATTEMPTS = 2, MAX_LOOKS_OWED = 3 };
+#define SELDOM_READY 0.1
+enum { WALK_ATTEMPTS = 2, MAX_LOOKS_OWED = 3, MAX_LOOKS_UNSETTLED = 8 };
 
 const struct event_type WALL_SIGHTING = {
     .header = EVENT_SAMPLE,
@@ -138,9 +139,9 @@ static enum look_result look_at_waiting(struct member *member, struct sight *sig
     return result;
 }
 
-/* Brings owed_ready_ns up to date. Returns what part of its time the thread has lately waited for
- * a processor, when it could run. */
-static double settle_ready_time(struct sight *sight, int tid, int64_t cpu_ns) {
+/* Brings owed_ready_ns up to date, and ready_share: what part of its time the thread has lately
+ * waited for a processor, when it could run. */
+static void settle_ready_time(struct sight *sight, int tid, int64_t cpu_ns) {
     int64_t ready_ns = thread_ready_ns(tid);
     double ran = (double)(cpu_ns - sight->settled_cpu_ns);
     double waited = (double)(ready_ns - sight->settled_ready_ns);
@@ -151,16 +152,27 @@ static double settle_ready_time(struct sight *sight, int tid, int64_t cpu_ns) {
     sight->unsettled_ns = 0;
     sight->settled_cpu_ns = cpu_ns;
     sight->settled_ready_ns = ready_ns;
-    return share;
+    sight->ready_share = share;
+}
+
+static bool is_on_processor(int tid, int64_t *cpu_ns) {
+    *cpu_ns = thread_cpu_ns(tid);
+    return thread_cpu_ns(tid) != *cpu_ns;
 }
 
 /* A thread whose clock stands still may only have lost its processor to the sampler. So such looks
  * are dealt out to match the kernel's totals, and first to threads that have just been woken. */
 static void judge_runnable(struct member *member, struct sight *sight, int64_t gap_ns) {
     int tid = member->record->tid;
-    int64_t cpu_ns = thread_cpu_ns(tid);
-    bool has_processor = thread_cpu_ns(tid) != cpu_ns;
-    double share = settle_ready_time(sight, tid, cpu_ns);
+    int64_t cpu_ns;
+    bool has_processor = is_on_processor(tid, &cpu_ns);
+    /* A file in /proc costs as much as the rest of a look. The thread's clock may show that it has
+     * had a processor all along. */
+    int64_t missing_ns = sight->unsettled_ns - (cpu_ns - sight->settled_cpu_ns);
+    if (!sight->settled_cpu_ns || sight->ready_share > SELDOM_READY || missing_ns > gap_ns ||
+        sight->unsettled_ns > MAX_LOOKS_UNSETTLED * gap_ns || sight->state != THREAD_RUNNING)
+        settle_ready_time(sight, tid, cpu_ns);
+    double share = sight->ready_share;
     /* The kernel leaves part of a wake-up out of both totals. */
     if (sight->owed_ready_ns < -MAX_LOOKS_OWED * gap_ns)
         sight->owed_ready_ns = -MAX_LOOKS_OWED * gap_ns;
@@ -187,8 +199,9 @@ static void poke(struct member *member, struct sight *sight, int64_t cpu_ns, int
 static enum look_result look_at_moved(struct member *member, struct sight *sight, int64_t cpu_ns,
                                       int64_t gap_ns, int64_t since_ns) {
     int tid = member->record->tid;
-    struct thread_wait wait;
-    for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) {
+    struct thread_wait wait = {WAIT_NONE};
+    bool still_runs = sight->state == THREAD_RUNNING && is_on_processor(tid, &cpu_ns);
+    for (int attempt = 0; !still_runs && attempt < WALK_ATTEMPTS; attempt++) {
         if (!thread_wait_read(tid, &wait))
             return LOOK_FAILED;
         if (wait.kind == WAIT_NONE || wait.kind == WAIT_PAGE)

@@ -32,6 +32,7 @@ struct sight {
     int64_t settled_ready_ns;
     int64_t unsettled_ns;
     int64_t owed_ready_ns;
+    double ready_share;
 };
 
 enum look_result {

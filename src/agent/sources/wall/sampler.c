@@ -8,6 +8,7 @@
 /* What each kind of thread may cost in a second, in readings of a CPU clock. */
 struct rates {
     double moving, young, still;
+    double eagerly_moving; /* A short recording needs its samples soon. */
 };
 
 enum {
@@ -23,10 +24,12 @@ enum {
     GLANCE_BLOCK = 256,
 };
 
-static const struct rates USUAL_RATES = {200 * WALK_COST, 300 * WALK_COST, 1000};
+static const struct rates USUAL_RATES = {100 * WALK_COST, 300 * WALK_COST, 1000, 200 * WALK_COST};
 /* When `wall` was asked for by name. */
-static const struct rates WANTED_RATES = {4000 * WALK_COST, 1200 * WALK_COST, 2500};
+static const struct rates WANTED_RATES = {4000 * WALK_COST, 1200 * WALK_COST, 2500,
+                                          4000 * WALK_COST};
 
+#define EAGER_NS (10 * NS_PER_S)
 #define MAX_AGE_NS (10 * NS_PER_S)
 #define MAX_YOUTH_NS (100 * NS_PER_MS)
 #define YOUNG_GAP_NS (2 * NS_PER_MS)
@@ -285,6 +288,8 @@ static int64_t step(void) {
     if (!sampler.stepped_ns)
         thread_prefer_short_turns();
     int64_t now_ns = clock_now_ns();
+    if (now_ns - roster->start_ns > EAGER_NS)
+        sampler.moving.per_ns = sampler.rates->moving / NS_PER_S;
     earn(&sampler.moving, now_ns - sampler.stepped_ns);
     earn(&sampler.young, now_ns - sampler.stepped_ns);
     sampler.stepped_ns = now_ns;
@@ -311,7 +316,7 @@ bool sampler_start(struct roster *roster, const struct source_run *run, struct e
     sampler.worker = (struct worker){"ijen-wall", .step = step};
     sampler.random = (uint64_t)clock_now_ns();
     sampler.rates = is_wanted ? &WANTED_RATES : &USUAL_RATES;
-    sampler.moving.per_ns = sampler.rates->moving / NS_PER_S;
+    sampler.moving.per_ns = sampler.rates->eagerly_moving / NS_PER_S;
     sampler.young.per_ns = sampler.rates->young / NS_PER_S;
     sampler.round_began_ns = roster->start_ns;
     sampler.round_ns = roster->interval_ns;
