@@ -16,6 +16,11 @@ final class JdbcCaller {
 
     private static final ThreadLocal<JdbcCaller> ALL = new ThreadLocal<>();
 
+    /** By thread id. Every row asks, and a ThreadLocal is too much code to be inlined for each. */
+    private static final JdbcCaller[] RECENT = new JdbcCaller[1024];
+
+    private final long thread = Requests.thread();
+
     /** Whether it is within a call, and within getConnection, which a lazy wrapper may nest. */
     boolean isBusy, isConnecting;
 
@@ -40,10 +45,17 @@ final class JdbcCaller {
 
     @Inline
     private static JdbcCaller current() {
+        long thread = Requests.thread();
+        JdbcCaller caller = RECENT[(int) thread & RECENT.length - 1];
+        return caller != null && caller.thread == thread ? caller : lookUp();
+    }
+
+    @NoInline
+    private static JdbcCaller lookUp() {
         JdbcCaller caller = ALL.get();
         if (caller == null)
             ALL.set(caller = new JdbcCaller());
-        return caller;
+        return RECENT[(int) caller.thread & RECENT.length - 1] = caller;
     }
 
     /** Null unless the exit hook is needed. */
@@ -186,8 +198,8 @@ final class JdbcCaller {
     /** A row that is not timed makes no call, here or in fetched. */
     @Inline
     static JdbcCaller fetch(Object result) {
-        JdbcCaller caller = ALL.get();
-        if (caller == null || caller.isBusy || caller.isConnecting)
+        JdbcCaller caller = current();
+        if (caller.isBusy || caller.isConnecting)
             return null;
         Cursors.Cursor last = caller.cursor;
         if ((last == null || !last.isSkipping(result)) && !caller.beginRow(result))

@@ -14,7 +14,7 @@ import ijen.standin.Inline;
 final class RowTimer {
     /** Lazy drivers work in the first call, and most results end at the second. */
     private static final int ALWAYS_TIMED = 2;
-    private static final int QUICK_NS = 150, SLOW_NS = 5_000, DELAY_NS = 200_000;
+    private static final int QUICK_NS = 1_500, SLOW_NS = 5_000, DELAY_NS = 200_000;
     private static final int FIRST_OWED = 1000, MAX_OWED = 1_000_000, REMEMBERED_SAMPLES = 256;
 
     /** What is known of one statement from one stack. A lost update only delays what it learns. */
