@@ -97,6 +97,7 @@ _Static_assert(sizeof(struct place_home) == 64 && PLACES_HOMES == 1024 &&
                "Requests.java knows these");
 
 static jclass hooks_class;
+static jfieldID has_begun_field;
 
 bool request_hooks_prepare(struct error *err) {
     JNIEnv *jni = vm_jni();
@@ -104,8 +105,9 @@ bool request_hooks_prepare(struct error *err) {
     if (!class)
         return false;
     jfieldID homes = (*jni)->GetStaticFieldID(jni, class, "homes", "J");
+    has_begun_field = homes ? (*jni)->GetStaticFieldID(jni, class, "hasBegun", "Z") : NULL;
     (*jni)->ExceptionClear(jni);
-    if (!homes)
+    if (!has_begun_field)
         return error_set(err, ERR_SYSTEM, "the profiler's class Requests cannot run in this JVM");
     (*jni)->SetStaticLongField(jni, class, homes, (jlong)(uintptr_t)place_homes);
     hooks_class = class;
@@ -114,8 +116,6 @@ bool request_hooks_prepare(struct error *err) {
 
 void request_hooks_tell_begun(bool has_begun) {
     JNIEnv *jni = vm_jni();
-    if (!hooks_class)
-        return;
-    jfieldID field = (*jni)->GetStaticFieldID(jni, hooks_class, "hasBegun", "Z");
-    (*jni)->SetStaticBooleanField(jni, hooks_class, field, has_begun);
+    if (hooks_class)
+        (*jni)->SetStaticBooleanField(jni, hooks_class, has_begun_field, has_begun);
 }

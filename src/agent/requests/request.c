@@ -69,10 +69,6 @@ bool requests_have_begun(void) {
     return slots_are_used;
 }
 
-static uint64_t current_unwatched(void) {
-    return slots_are_used ? request_current(key_of(threads_current(), virtual_current_id())) : 0;
-}
-
 int64_t request_thread(void) {
     struct gate_door *door = enter();
     if (!door)
@@ -379,8 +375,8 @@ void request_add_sum(uint64_t request, enum request_sum sum, int64_t amount) {
     add_sums(slot_lock(request), request, sum, &amount, 1);
 }
 
-void request_charge(enum request_sum sum, int64_t amount) {
-    uint64_t request = current_unwatched();
+void request_charge(const struct thread_record *self, enum request_sum sum, int64_t amount) {
+    uint64_t request = slots_are_used ? request_current(key_of(self, virtual_current_id())) : 0;
     if (request)
         add_sums(slot_try_lock(request), request, sum, &amount, 1);
 }

@@ -27,7 +27,8 @@ SIGNAL_SAFE bool requests_have_begun(void);
 
 /* Adds to a sum of the calling thread's request. It is for a source whose events each stand for the
  * calls of many requests, and whose sum the recorder leaves alone (contexts.c). Inside the gate. */
-SIGNAL_SAFE void request_charge(enum request_sum sum, int64_t amount);
+SIGNAL_SAFE void request_charge(const struct thread_record *self, enum request_sum sum,
+                                int64_t amount);
 
 /* For probes. A `thread` is a Java thread's id, platform or virtual, or what this gives for the
  * calling thread, which need not be one of Java's. */

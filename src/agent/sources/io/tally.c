@@ -215,7 +215,7 @@ void tally_add(const struct io_call *call, int64_t ops, int64_t bytes) {
     uint64_t place = place_of_call(thread);
     int64_t now_ns = clock_now_ns();
     int64_t time_ns = now_ns - call->start_ns + tally->tail_ns;
-    request_charge(SUM_IO_NS, time_ns);
+    request_charge(thread, SUM_IO_NS, time_ns);
     uint64_t likeness = io_likeness(call->descriptor.target, call->op, ops, bytes, time_ns);
     struct note note = {NO_CELL,
                         (int64_t)(hash_mix(place, likeness) | UINT64_C(1) << 63),

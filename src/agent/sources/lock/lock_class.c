@@ -40,7 +40,7 @@ struct shortcut {
 };
 
 static struct {
-    jclass ownable;
+    jclass ownable, condition;
     jfieldID owner, blocker;
     struct {
         jclass class;
@@ -61,12 +61,21 @@ static jfieldID find_field(JNIEnv *jni, const char *class_name, const char *name
     return field;
 }
 
+static jclass keep_class(JNIEnv *jni, const char *name) {
+    jclass class = (*jni)->FindClass(jni, name);
+    (*jni)->ExceptionClear(jni);
+    jclass global = (*jni)->NewGlobalRef(jni, class);
+    (*jni)->DeleteLocalRef(jni, class);
+    return global;
+}
+
 bool lock_classes_prepare(JNIEnv *jni) {
     if (known.ownable)
         return known.blocker != NULL;
     known.blocker = find_field(jni, "java/lang/Thread", "parkBlocker", "Ljava/lang/Object;", NULL);
     known.owner = find_field(jni, LOCKS "AbstractOwnableSynchronizer", "exclusiveOwnerThread",
                              "Ljava/lang/Thread;", &known.ownable);
+    known.condition = keep_class(jni, LOCKS "AbstractQueuedSynchronizer$ConditionObject");
     for (size_t i = 0; i < COUNT_OF(QUEUES); i++)
         known.queues[i].head = find_field(jni, QUEUES[i].class, QUEUES[i].field, QUEUES[i].type,
                                           &known.queues[i].class);
@@ -180,8 +189,13 @@ jobject lock_class_any_blocker(JNIEnv *jni, jthread thread, const struct lock_cl
 }
 
 jobject lock_class_blocker(JNIEnv *jni, jthread thread, const struct lock_class **class) {
-    jobject blocker = lock_class_any_blocker(jni, thread, class);
-    if (!blocker || (*class)->as_blocker == ALWAYS_A_LOCK)
+    jobject blocker = (*jni)->GetObjectField(jni, thread, known.blocker);
+    /* A pool's worker parks on a condition after each task, so that is ruled out first. */
+    if (blocker && known.condition && (*jni)->IsInstanceOf(jni, blocker, known.condition)) {
+        (*jni)->DeleteLocalRef(jni, blocker);
+        return NULL;
+    }
+    if (!blocker || (*class = lock_class_of(jni, blocker))->as_blocker == ALWAYS_A_LOCK)
         return blocker;
     jthread owner = lock_class_owner(jni, blocker, *class);
     (*jni)->DeleteLocalRef(jni, owner ? owner : blocker);
