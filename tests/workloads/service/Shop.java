@@ -23,7 +23,8 @@ import org.h2.jdbcx.JdbcConnectionPool;
 /**
  * A web service on Tomcat and H2 that uses a little of everything: SQL, a lock, a log, and an
  * exception in one request of twenty. Its arguments are a folder and, optionally, how many queries
- * a request makes. It prints its port, and then answers lines as Pace does.
+ * a request makes and how many lines it formats besides. It prints its port, and then answers lines
+ * as Pace does.
  */
 @SuppressWarnings("serial")
 public final class Shop extends HttpServlet {
@@ -34,10 +35,11 @@ public final class Shop extends HttpServlet {
         JdbcConnectionPool.create("jdbc:h2:mem:shop;DB_CLOSE_DELAY=-1", "", "");
     private final Map<Integer, String> lastSeen = new HashMap<>();
     private final OutputStream log = new FileOutputStream("/dev/null");
-    private final int queries;
+    private final int queries, lines;
 
-    private Shop(int queries) throws IOException, SQLException {
+    private Shop(int queries, int lines) throws IOException, SQLException {
         this.queries = queries;
+        this.lines = lines;
         pool.setMaxConnections(64);
         try (Connection connection = pool.getConnection();
              Statement statement = connection.createStatement()) {
@@ -60,7 +62,11 @@ public final class Shop extends HttpServlet {
                 }
             }
         }
-        return json.append("null]").toString();
+        int digest = 0;
+        for (int i = 0; i < lines; i++) {
+            digest += String.format("line %d of order %d", i, order).hashCode();
+        }
+        return json.append(digest).append(']').toString();
     }
 
     @Override
@@ -88,7 +94,8 @@ public final class Shop extends HttpServlet {
         tomcat.getConnector().setProperty("address", "127.0.0.1");
         tomcat.addContext("", null);
         int queries = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 1;
-        tomcat.addServlet("", "shop", new Shop(queries)).addMapping("/*");
+        int lines = arguments.length > 2 ? Integer.parseInt(arguments[2]) : 0;
+        tomcat.addServlet("", "shop", new Shop(queries, lines)).addMapping("/*");
         tomcat.start();
         System.out.println("ready " + tomcat.getConnector().getLocalPort());
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
