@@ -4,6 +4,9 @@ SECTIONS {
     .text.sampling : ALIGN(64) {
         HIDDEN(sampling_code_start = .);
         *cpu_signal.o(.text.cpu_signal_handle)
+        *threads.o(.text.threads_current)
+        *world.o(.text.world_current_thread)
+        *vm/virtual.o(.text.virtual_current .text.virtual_on* .text.mounted_on*)
         *cpu.o(.text.cpu_on_signal*)
         *cpu_timer.o(.text.cpu_timer_next*)
         *perf_event.o(.text.perf_event_next* .text.perf_event_has_more*)
@@ -27,9 +30,6 @@ SECTIONS {
         *decode.o(.rodata .rodata.*)
         *simulate.o(.rodata .rodata.*)
         *eh_frame.o(.rodata .rodata.*)
-        *threads.o(.text.threads_current)
-        *world.o(.text.world_current_thread)
-        *vm/virtual.o(.text.virtual_current .text.virtual_on* .text.mounted_on*)
         HIDDEN(sampling_code_end = .);
     }
     /* Between two requests the application pushes our pages out of the TLB, and in a virtual
