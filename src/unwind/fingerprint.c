@@ -66,12 +66,17 @@ uint64_t fingerprint_java_stack(const struct hotspot_layout *vm, struct fingerpr
     uint64_t start = hash_mix(hash_mix(0, at.pc), depth);
     if (!at.sp)
         return start;
-    struct fingerprint_trail *trail = &cache->trails[start % FINGERPRINT_TRAILS];
-    if (trail->start == start) {
+    /* Two places, or two busy callers that met in one would lay their trails at every call. */
+    size_t home = start % FINGERPRINT_TRAILS;
+    for (size_t way = 0; way < 2; way++) {
+        const struct fingerprint_trail *trail = &cache->trails[home ^ way];
+        if (trail->start != start)
+            continue;
         /* A trail that another thread is laying leads to some other value. */
         uint64_t print = retrace(trail, start, at.sp);
         if (print == trail->print)
             return print;
     }
-    return lay_trail(vm, cache, trail, start, at);
+    size_t way = cache->trails[home].start ? hash_mix(0, cache->laid++) >> 63 : 0;
+    return lay_trail(vm, cache, &cache->trails[home ^ way], start, at);
 }

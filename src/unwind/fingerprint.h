@@ -22,6 +22,7 @@ struct fingerprint_trail {
 struct fingerprint_cache {
     _Atomic uint64_t sizes[FINGERPRINT_SIZE_SLOTS]; /* Of frames, by return address. */
     struct fingerprint_trail trails[FINGERPRINT_TRAILS];
+    _Atomic uint32_t laid;
     bool is_deep;
 };
 
