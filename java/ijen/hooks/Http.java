@@ -65,7 +65,23 @@ final class Http {
     static long begin(String method, byte[] path, int from, int to) {
         if (from < 0 || to < from || to > path.length)
             return 0;
-        return Requests.begun(begin0(Requests.thread(), method, path, from, to - from));
+        long packed = pack(method);
+        return Requests.begun(begin0(Requests.thread(), packed, method, path, from, to - from));
+    }
+
+    /** A byte for each character, the first lowest; or 0. Reading a string through JNI is slow. */
+    @Inline
+    private static long pack(String word) {
+        if (word == null || word.length() > Long.BYTES)
+            return 0;
+        long packed = 0;
+        for (int i = word.length() - 1; i >= 0; i--) {
+            char c = word.charAt(i);
+            if (c == 0 || c > 0x7f)
+                return 0;
+            packed = packed << 8 | c;
+        }
+        return packed;
     }
 
     /** For what a server could not make sense of. */
@@ -82,5 +98,6 @@ final class Http {
 
     private static native void switchOff0(int library, String why);
 
-    private static native long begin0(long thread, String method, byte[] path, int from, int size);
+    private static native long begin0(
+        long thread, long packedMethod, String method, byte[] path, int from, int size);
 }

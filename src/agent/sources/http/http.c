@@ -33,7 +33,8 @@ static void JNICALL switch_off(JNIEnv *jni, UNUSED jclass class, jint library, j
 }
 
 static jlong JNICALL begin_from_bytes(JNIEnv *jni, UNUSED jclass class, jlong thread,
-                                      jstring method, jbyteArray bytes, jint from, jint size) {
+                                      jlong packed_method, jstring method, jbyteArray bytes,
+                                      jint from, jint size) {
     struct hook_text text;
     char path[HOOK_TEXT_CHARACTERS + 1];
     size = (jint)min_u64((uint64_t)size, HOOK_TEXT_CHARACTERS);
@@ -41,7 +42,11 @@ static jlong JNICALL begin_from_bytes(JNIEnv *jni, UNUSED jclass class, jlong th
     path[size] = 0;
     for (jint i = 0; i < size; i++) /* As if it were encoded, which has it folded. */
         path[i] = (char)((int8_t)path[i] > 0 ? path[i] : '%');
-    return (jlong)request_begin(thread, REQUEST_HTTP, hook_text_read(jni, method, &text), path);
+    for (size_t i = 0; i < sizeof packed_method; i++)
+        text.bytes[i] = (char)(packed_method >> 8 * i);
+    text.bytes[sizeof packed_method] = 0;
+    const char *word = packed_method ? text.bytes : hook_text_read(jni, method, &text);
+    return (jlong)request_begin(thread, REQUEST_HTTP, word, path);
 }
 
 static const struct probe_set COMMON = {
@@ -49,7 +54,7 @@ static const struct probe_set COMMON = {
     .natives =
         LIST(const JNINativeMethod, {"off0", "()J", (void *)off}, {"meet0", "(I)V", (void *)meet},
              {"switchOff0", "(I" STRING ")V", (void *)switch_off},
-             {"begin0", "(J" STRING "[BII)J", (void *)begin_from_bytes}),
+             {"begin0", "(JJ" STRING "[BII)J", (void *)begin_from_bytes}),
 };
 
 static bool check(const struct source_run *run, struct error *err) {

@@ -30,6 +30,7 @@ static struct {
     struct stripe {
         _Alignas(64) pthread_mutex_t lock;
         struct sql_table table;
+        struct note *_Atomic spare; /* Of the first size. It saves most requests a malloc. */
     } stripes[STRIPES];
     _Atomic size_t count;
     _Atomic size_t grown_bytes;
@@ -61,8 +62,12 @@ static void add(struct sql_table *table, struct sql_sum sum) {
         tally.lost += sum.sums.calls;
 }
 
+static struct stripe *own_stripe(void) {
+    return &tally.stripes[gate_door_index() % STRIPES];
+}
+
 static void add_all(const struct sql_sum *sums, size_t count) {
-    struct stripe *stripe = &tally.stripes[gate_door_index() % STRIPES];
+    struct stripe *stripe = own_stripe();
     pthread_mutex_lock(&stripe->lock);
     for (size_t i = 0; i < count; i++)
         add(&stripe->table, sums[i]);
@@ -85,7 +90,10 @@ static void settle(void *held, uint64_t context) {
     add_all(note->sums, note->count);
     if (growth_of(note->capacity))
         tally.grown_bytes -= growth_of(note->capacity);
-    free(note);
+    else
+        note = atomic_exchange(&own_stripe()->spare, note);
+    if (note)
+        free(note);
 }
 
 /* NULL leaves the note, which may be NULL too, as it was. */
@@ -94,7 +102,8 @@ static struct note *grow(struct note *note) {
     uint32_t capacity = note ? 4 * count : FIRST_NOTE_SUMS;
     if (note && (capacity > MAX_NOTE_SUMS || tally.grown_bytes > MAX_GROWN_NOTES_BYTES))
         return NULL;
-    struct note *grown = realloc(note, sizeof *note + capacity * sizeof *note->sums);
+    struct note *grown = note ? NULL : atomic_exchange(&own_stripe()->spare, NULL);
+    grown = grown ? grown : realloc(note, sizeof *note + capacity * sizeof *note->sums);
     if (!grown)
         return NULL;
     if (count > 0)
@@ -173,6 +182,8 @@ void calls_open(void) {
 }
 
 void calls_close(void) {
-    for (size_t i = 0; i < STRIPES; i++)
+    for (size_t i = 0; i < STRIPES; i++) {
         sql_table_free(&tally.stripes[i].table);
+        free(atomic_exchange(&tally.stripes[i].spare, NULL));
+    }
 }
