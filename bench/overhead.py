@@ -50,9 +50,10 @@ class Profiler:
 # `alloc` samples more in a recording's first ten seconds.
 IJEN = Profiler("ijen", [machine.IJEN, "start", "-f", ROUND_FILE, "{}"],
                 [machine.IJEN, "stop", "{}"], 11, 2)
-# The sources that async-profiler has too.
-IJEN_SAMPLING = Profiler("ijen's sampling", [*IJEN.start[:-1], "-e", "cpu,wall,alloc,lock", "{}"],
-                         IJEN.stop, IJEN.settle_s)
+# Without the sources that count each call. Naming the others would raise their rates.
+NO_COUNTING = [f"--set={source}#enabled=false" for source in ("http", "sql", "io")]
+IJEN_SAMPLING = Profiler("ijen, not counting", [*IJEN.start[:-1], *NO_COUNTING, "{}"], IJEN.stop,
+                         IJEN.settle_s)
 
 
 def peers() -> Iterator[Profiler]:

@@ -246,7 +246,7 @@ bool plan_runs_alone(const struct plan *plan, enum source_id id, struct error *e
 }
 
 int64_t plan_bytes_per_second(const struct plan *plan, enum source_id id) {
-    if (!plan->sources[id].is_named && !plan->is_detailed)
+    if (!plan_wants_detail(plan, id))
         return CATALOG[id]->bytes_per_second;
     /* The interval already bounds what `cpu` writes. */
     return id == SOURCE_ID_CPU ? 0 : CATALOG[id]->bytes_per_second * WANTED_BUDGET_FACTOR;

@@ -72,4 +72,9 @@ int64_t plan_bytes_per_second(const struct plan *plan, enum source_id id);
 /* Appends "cpu every 10.0 ms, wall, alloc". */
 void plan_describe(const struct plan *plan, struct buffer *text);
 
+/* The user has asked for this source, or for detail, so it may cost more. */
+static inline bool plan_wants_detail(const struct plan *plan, enum source_id id) {
+    return plan->is_detailed || plan->sources[id].is_named;
+}
+
 #endif

@@ -242,7 +242,7 @@ static void targets_read(void) {
 }
 
 static bool counters_begin(struct error *err) {
-    return counters_open(err) != 0;
+    return counters_open(2000, err) != 0;
 }
 
 static void counters_write(uint32_t writer, uint64_t step) {

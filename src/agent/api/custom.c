@@ -202,7 +202,7 @@ void custom_emit(const struct ijen_event_type *type, const union event_value *va
 }
 
 bool custom_start(const struct source_run *run, struct error *err) {
-    bool is_wanted = run->plan->sources[SOURCE_ID_API].is_named || run->plan->is_detailed;
+    bool is_wanted = plan_wants_detail(run->plan, SOURCE_ID_API);
     omitted.per_second = PER_SECOND * (is_wanted ? WANTED_FACTOR : 1);
     omitted.burst = BURST * (is_wanted ? WANTED_FACTOR : 1);
     custom.quality = run->quality;

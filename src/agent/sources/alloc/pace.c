@@ -57,7 +57,8 @@ static uint32_t within_limits(double rate) {
 
 void pace_start(const struct plan *plan) {
     const struct source_plan *alloc = &plan->sources[SOURCE_ID_ALLOC];
-    bool is_wanted = plan->is_detailed || alloc->is_named || plan->sources[SOURCE_ID_LIVE].is_named;
+    bool is_wanted =
+        plan_wants_detail(plan, SOURCE_ID_ALLOC) || plan_wants_detail(plan, SOURCE_ID_LIVE);
     memset(&pace, 0, sizeof pace);
     pace.limits = alloc->setting_is_given ? &GIVEN : is_wanted ? &WANTED : &USUAL;
     pace.finest = max_u64((uint64_t)alloc->setting, MIN_INTERVAL);

@@ -19,14 +19,11 @@ enum {
     MAX_STEP = 3,
     /* Each class may have a burst of stacks at once. Those beyond that share a rate. */
     BURST_SAMPLES = 10000,
-    SAMPLES_PER_SECOND = 2000,
     MAX_SHARERS = 200,
     /* For every so many samples that a class is over its allowance, the gaps between them double.
      */
     SAMPLES_PER_DOUBLING = 16,
 };
-
-#define SAMPLE_NS (NS_PER_S / SAMPLES_PER_SECOND)
 
 struct table {
     /* The hook's part. */
@@ -41,12 +38,13 @@ struct table {
     uint16_t slots[MAX_CLASSES + 1];
     _Atomic uint32_t count;
     _Atomic uint32_t sharers;
+    int64_t sample_ns; /* The time in which one is earned. */
 };
 
 static struct table *table;
 static pthread_mutex_t enrolment_lock = PTHREAD_MUTEX_INITIALIZER;
 
-uintptr_t counters_open(struct error *err) {
+uintptr_t counters_open(int samples_per_second, struct error *err) {
     if (!table) {
         void *memory = mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -59,6 +57,7 @@ uintptr_t counters_open(struct error *err) {
     }
     table->slots[0] = COUNTERS_OTHER;
     table->count = 1;
+    table->sample_ns = NS_PER_S / samples_per_second;
     return (uintptr_t)table;
 }
 
@@ -130,11 +129,11 @@ static void set_credits(_Atomic uint64_t *counter, uint64_t credits, uint64_t mo
 }
 
 static int64_t sample_cost_ns(void) {
-    return SAMPLE_NS * (int64_t)max_u64(table->sharers, 1);
+    return table->sample_ns * (int64_t)max_u64(table->sharers, 1);
 }
 
 static int64_t excess_ns(uint32_t slot, int64_t now_ns) {
-    return table->classes[slot].paid_off_ns - now_ns - BURST_SAMPLES * SAMPLE_NS;
+    return table->classes[slot].paid_off_ns - now_ns - BURST_SAMPLES * table->sample_ns;
 }
 
 bool counters_has_drawn(uint32_t slot, uint32_t stripe) {
@@ -147,7 +146,7 @@ void counters_after_sample(uint32_t slot, uint32_t stripe, bool was_lost, unsign
     if (*paid_off_ns < now_ns)
         *paid_off_ns = now_ns;
     int64_t excess = excess_ns(slot, now_ns);
-    *paid_off_ns += excess > 0 ? sample_cost_ns() : SAMPLE_NS;
+    *paid_off_ns += excess > 0 ? sample_cost_ns() : table->sample_ns;
     uint64_t doublings = backlog;
     if (excess > 0)
         doublings += (uint64_t)(excess / sample_cost_ns() / SAMPLES_PER_DOUBLING) + 1;

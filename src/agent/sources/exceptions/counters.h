@@ -18,7 +18,7 @@ enum {
 };
 
 /* For the session thread, while the gate is closed. Returns the table's address, or 0. */
-MUST_CHECK uintptr_t counters_open(struct error *err);
+MUST_CHECK uintptr_t counters_open(int samples_per_second, struct error *err);
 void counters_clear(void);
 
 /* The slot of the class with this key, which is not 0. It takes the name, which is from malloc. */

@@ -10,6 +10,8 @@
 
 #include <stdlib.h>
 
+enum { USUAL_STACKS_PER_S = 100, WANTED_STACKS_PER_S = 2000 };
+
 /* The gate is also open for recordings without this source. */
 static atomic_bool is_running;
 
@@ -82,7 +84,8 @@ static bool start(const struct source_run *run, struct error *err) {
     struct vmstructs_field klass_offset;
     if (!vmstructs_field(vm_structs(), "java_lang_Class::_klass_offset", &klass_offset))
         return error_set(err, ERR_UNSUPPORTED, "this JVM does not describe its classes");
-    uintptr_t table = counters_open(err);
+    bool is_wanted = plan_wants_detail(run->plan, SOURCE_ID_EXCEPTIONS);
+    uintptr_t table = counters_open(is_wanted ? WANTED_STACKS_PER_S : USUAL_STACKS_PER_S, err);
     jclass hook = table ? probes_hook_class(&PROBES, err) : NULL;
     if (!hook || !thrown_start(run, err))
         return false;

@@ -24,8 +24,10 @@ enum {
     MAX_ADVANTAGE = 16,
     FEW_CELLS = 512, /* Then each has a walk in each period. */
     CHEAP_CALL_NS = 8000,
-    WALK_GAP_NS = 2500000, /* Between the walks for cells in a flood, of all of them together. */
-    EAGER_WALKS = 256,     /* Until there are so many, a new cell's calls are walked more often. */
+    /* Between the walks for cells in a flood, of all of them together. */
+    USUAL_WALK_GAP_NS = 20000000,
+    WANTED_WALK_GAP_NS = 2500000,
+    EAGER_WALKS = 256, /* Until there are so many, a new cell's calls are walked more often. */
     /* Likewise beyond so many slow calls on credit, each step doubles the threshold. */
     FREE_SLOW_CALLS = 1024,
     SLOW_CALLS_PER_STEP = 32,
@@ -62,6 +64,7 @@ static const struct event_type NOTE = {
 static struct tally {
     const struct source_run *run;
     int64_t threshold_ns;
+    uint64_t walk_gap_ns;
     bool is_filtered;
     /* About the least time that a thread stays in the hook outside the two readings of the clock.
      * Without it, the shortest calls read an eighth less than on the application's own clock. */
@@ -156,7 +159,7 @@ static bool admit(struct io_sums *sums, uint64_t random) {
 /* The next walk is some number of calls away, and not some time, which would favour the call that
  * comes after a pause. */
 static void plan_next_walk(struct cell *cell, int64_t now_ns, uint64_t random) {
-    uint64_t gap_ns = (uint64_t)tally->cells_used * WALK_GAP_NS;
+    uint64_t gap_ns = tally->cells_used * tally->walk_gap_ns;
     uint64_t in_gap = cell->stride * gap_ns / max_u64((uint64_t)(now_ns - cell->walked_ns), 1);
     uint64_t most = tally->walks < EAGER_WALKS ? cell->calls / 8 : cell->calls;
     uint64_t mean = max_u64(min_u64(in_gap, most), (uint64_t)thinning());
@@ -302,6 +305,8 @@ bool tally_create(const struct source_run *run, struct error *err) {
     tally = memory;
     tally->run = run;
     tally->threshold_ns = run->plan->sources[SOURCE_ID_IO].setting;
+    tally->walk_gap_ns =
+        plan_wants_detail(run->plan, SOURCE_ID_IO) ? WANTED_WALK_GAP_NS : USUAL_WALK_GAP_NS;
     tally->is_filtered = run->plan->filter[0];
     return true;
 }

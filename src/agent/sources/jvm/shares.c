@@ -53,7 +53,7 @@ struct share *shares_find(struct shares *shares, const char *name, int64_t now_n
     while (!pattern_matches(allowance->pattern, name))
         allowance++;
     double factor = share->is_chosen ? WANTED_FACTOR : 1;
-    if (shares->plan->is_detailed || shares->plan->sources[SOURCE_ID_JVM].is_named)
+    if (plan_wants_detail(shares->plan, SOURCE_ID_JVM))
         factor *= WANTED_FACTOR;
     double most = allowance->first_bytes * factor;
     double seconds = (double)(now_ns - share->filled_ns) / NS_PER_S;

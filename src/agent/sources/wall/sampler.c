@@ -309,7 +309,7 @@ static int64_t step(void) {
 
 bool sampler_start(struct roster *roster, const struct source_run *run, struct error *err) {
     const struct plan *plan = run->plan;
-    bool is_wanted = plan->sources[SOURCE_ID_WALL].is_named || plan->is_detailed;
+    bool is_wanted = plan_wants_detail(plan, SOURCE_ID_WALL);
     memset(&sampler, 0, sizeof sampler);
     sampler.roster = roster;
     sampler.vm = &run->world->vm;
