@@ -52,7 +52,7 @@ IJEN = Profiler("ijen", [machine.IJEN, "start", "-f", ROUND_FILE, "{}"],
                 [machine.IJEN, "stop", "{}"], 11, 2)
 # Without the sources that count each call. Naming the others would raise their rates.
 NO_COUNTING = [f"--set={source}#enabled=false" for source in ("http", "sql", "io")]
-IJEN_SAMPLING = Profiler("ijen, not counting", [*IJEN.start[:-1], *NO_COUNTING, "{}"], IJEN.stop,
+IJEN_SAMPLING = Profiler("ijen, no counts", [*IJEN.start[:-1], *NO_COUNTING, "{}"], IJEN.stop,
                          IJEN.settle_s)
 
 
