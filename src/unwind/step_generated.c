@@ -36,6 +36,9 @@ static struct scope_cursor scopes_of_unlock(const struct hotspot_layout *vm,
                                             const struct blob *nmethod, uintptr_t pc,
                                             struct scope_cursor otherwise) {
     enum { MAX_STEPS_BACK = 4 };
+    /* A native method's wrapper has no scopes to find, and is the first frame of most hooks. */
+    if (!peek_starts_with(nmethod->name, "nmethod"))
+        return otherwise;
     uintptr_t branch = arch_branch_to_unlock(nmethod->frame_complete, pc);
     uintptr_t before = branch ? nmethod_scopes(vm, nmethod, branch + 1).previous_pc : 0;
     for (size_t i = 0; before && i < MAX_STEPS_BACK; i++) {
