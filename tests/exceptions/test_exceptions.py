@@ -82,6 +82,19 @@ def test_the_first_after_a_pause_does_not_stand_for_a_storm(any_jdk, ijen, start
     assert counts_in(ijen, tmp_path / "r.jfr").get(("Throws$Quick", "Throws.seldom"), 0) <= 3
 
 
+def test_the_default_set_counts_a_storm_with_its_fewer_stacks(any_jdk, ijen, start_jvm, tmp_path):
+    jvm = start_jvm(any_jdk, "Throws")
+    jvm.read_line("ready")
+    ijen("start", "--set", "jvm#enabled=false", jvm.pid)
+    play(jvm, *[f"storm {THREADS} {ROUNDS}"] * 3)
+    ijen("stop", "-f", tmp_path / "r.jfr", jvm.pid)
+    counts = counts_in(ijen, tmp_path / "r.jfr")
+    assert by_class(counts)["Throws$Quick"] == 12 * THREADS * ROUNDS
+    assert counts["Throws$Rare", "Throws.rarely"] == 21 * THREADS
+    share = counts["Throws$Quick", "Throws.seldom"] / by_class(counts)["Throws$Quick"]
+    assert share == pytest.approx(0.25, abs=0.2)
+
+
 def test_stacks_end_where_the_exception_was_made(ijen, attached):
     folded = ijen("convert", attached.storm, "--profile", "exceptions", "-o", "collapsed",
                   "-I", "Throws.*").stdout
