@@ -62,4 +62,4 @@ soak: setup-test
 	@tools/setup.sh soak
 	@$(PYTHON) -m tools.spark
 	@$(MAKE) $(REMAKE_FLAGS) --silent test-programs
-	@$(PYTEST) -m soak --timeout=0
+	@$(PYTEST) --numprocesses=$(TEST_JOBS) --dist=loadfile -m soak --timeout=0

@@ -6,7 +6,7 @@ import pytest
 
 from support import control, footprint, soak
 
-pytestmark = pytest.mark.soak
+pytestmark = [pytest.mark.soak, pytest.mark.once]
 
 STEADY = ["-Xms128m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-XX:MarkSweepDeadRatio=0",
           "-XX:NativeMemoryTracking=summary", "-Dnames=1",

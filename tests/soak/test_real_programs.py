@@ -10,7 +10,7 @@ from support import hangs, machine, samples, soak
 from support.process import Process
 from tools import spark
 
-pytestmark = pytest.mark.soak
+pytestmark = [pytest.mark.soak, pytest.mark.once]
 
 PROGRAMS = Path(__file__).parent / "programs"
 TIMEOUT_SECONDS = 1800

@@ -8,7 +8,7 @@ import pytest
 
 from support import control, soak
 
-pytestmark = pytest.mark.soak
+pytestmark = [pytest.mark.soak, pytest.mark.once]
 
 # Each source shows in events whose names start like this.
 EVENTS = """jdk.ExecutionSample ijen.WallSample jdk.ObjectAllocationSample ijen.LiveList

@@ -1,4 +1,4 @@
-"""Says where each thread of a JVM is, when it has stopped answering."""
+"""Says where each thread of a JVM is, when it has stopped answering, or how it died."""
 
 import contextlib
 import shutil
@@ -7,6 +7,8 @@ import subprocess
 import time
 
 import pytest
+
+from support.process import CRASHED
 
 
 def java_stacks(jvm):
@@ -29,10 +31,15 @@ def native_stacks(jvm):
 
 @contextlib.contextmanager
 def explained(jvm):
-    """A failure while the JVM lives leaves the stacks of all its threads in `stacks.txt`."""
+    """A failure while the JVM lives leaves the stacks of all its threads in `stacks.txt`.
+    One that has died counts as a crash, with or without a report."""
     try:
         yield jvm
-    except (AssertionError, subprocess.TimeoutExpired, pytest.fail.Exception):
+    except (AssertionError, BrokenPipeError, subprocess.TimeoutExpired, pytest.fail.Exception):
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            if jvm.popen.wait(1) != 0:
+                pytest.fail(f"{CRASHED} with status {jvm.wait()}\n"
+                            f"{jvm.stdout[-4000:]}{jvm.stderr[-8000:]}")
         print(f"The JVM's last words:\n{jvm.stderr[-4000:]}")
         if jvm.alive:
             (jvm.cwd / "stacks.txt").write_text(native_stacks(jvm) + java_stacks(jvm))

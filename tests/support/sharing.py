@@ -2,7 +2,8 @@
 
 A test marked `alone` waits until it has the machine to itself. A test that measures a live JVM can
 be starved by its neighbour, so one that fails beside another is run again alone, with fresh
-fixtures. That result counts, and the first is printed. A JVM's crash always counts."""
+fixtures. That result counts, and the first is printed. A JVM's crash always counts, and so does
+any failure of a test marked `once`."""
 
 import contextlib
 import fcntl
@@ -43,8 +44,8 @@ def pytest_runtest_protocol(item, nextitem):
     alone = item.get_closest_marker("alone") is not None
     reports = run(item, nextitem, alone)
     failure = "".join(report.longreprtext for report in reports if report.failed)
-    if failure and not alone and CRASHED not in failure and JVM_FIXTURES.intersection(
-            getattr(item, "fixturenames", ())):
+    counts = alone or CRASHED in failure or item.get_closest_marker("once")
+    if failure and not counts and JVM_FIXTURES.intersection(getattr(item, "fixturenames", ())):
         item.session._setupstate.teardown_exact(None)
         reports = run(item, nextitem, alone=True)
         reports[0].user_properties.append((FIRST_FAILURE, failure))
