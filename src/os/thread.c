@@ -142,7 +142,8 @@ bool thread_leave_descriptors(void) {
 }
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *context) {
-    static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    /* A blocked fault would kill the process outright. */
+    static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);

@@ -8,6 +8,9 @@
 /* Room in a sample for kernel frames, beyond plan->depth. It is perf's default limit. */
 enum { SOURCE_KERNEL_FRAMES = 127, SOURCES_MAX = 32 };
 
+/* A short recording needs its samples soon, so a source may spend more for this long. */
+#define SOURCE_EAGER_NS (10 * NS_PER_S)
+
 /* What a source works with. It stays valid from is_wanted until after release. */
 struct source_run {
     const struct plan *plan;

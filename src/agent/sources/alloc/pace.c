@@ -1,13 +1,12 @@
 #include "agent/sources/alloc/pace.h"
 
+#include "agent/sources/source.h"
 #include "os/clock.h"
 
 #include <stdatomic.h>
 
 /* How far back the rate of allocation is remembered. */
 #define MEMORY_NS (300 * NS_PER_MS)
-/* A short recording needs its samples soon. */
-#define EAGER_NS (10 * NS_PER_S)
 
 enum {
     MIN_INTERVAL = 8,
@@ -99,8 +98,8 @@ void pace_tick(void) {
     if (pace.recent_samples < 32)
         return;
     double cost_s = (double)pace.recent_cost_ns / (double)pace.recent_samples / NS_PER_S;
-    double cores =
-        now_ns - pace.start_ns < EAGER_NS ? pace.limits->eager_core_share : pace.limits->core_share;
+    double cores = now_ns - pace.start_ns < SOURCE_EAGER_NS ? pace.limits->eager_core_share
+                                                            : pace.limits->core_share;
     pace.rate = min_u64(within_limits(cores / cost_s), pace.useful_rate);
     fade(&pace.recent_cost_ns, share);
     fade(&pace.recent_samples, share);

@@ -1,5 +1,6 @@
 #include "agent/sources/wall/sampler.h"
 
+#include "agent/sources/source.h"
 #include "agent/sources/wall/look.h"
 #include "agent/sources/worker.h"
 #include "agent/vm/vm.h"
@@ -8,7 +9,7 @@
 /* What each kind of thread may cost in a second, in readings of a CPU clock. */
 struct rates {
     double moving, young, still;
-    double eagerly_moving; /* A short recording needs its samples soon. */
+    double eagerly_moving; /* For SOURCE_EAGER_NS. */
 };
 
 enum {
@@ -29,7 +30,6 @@ static const struct rates USUAL_RATES = {100 * WALK_COST, 300 * WALK_COST, 1000,
 static const struct rates WANTED_RATES = {4000 * WALK_COST, 1200 * WALK_COST, 2500,
                                           4000 * WALK_COST};
 
-#define EAGER_NS (10 * NS_PER_S)
 #define MAX_AGE_NS (10 * NS_PER_S)
 #define MAX_YOUTH_NS (100 * NS_PER_MS)
 #define YOUNG_GAP_NS (2 * NS_PER_MS)
@@ -288,7 +288,7 @@ static int64_t step(void) {
     if (!sampler.stepped_ns)
         thread_prefer_short_turns();
     int64_t now_ns = clock_now_ns();
-    if (now_ns - roster->start_ns > EAGER_NS)
+    if (now_ns - roster->start_ns > SOURCE_EAGER_NS)
         sampler.moving.per_ns = sampler.rates->moving / NS_PER_S;
     earn(&sampler.moving, now_ns - sampler.stepped_ns);
     earn(&sampler.young, now_ns - sampler.stepped_ns);
