@@ -1,10 +1,14 @@
 """The agent leaves the application its stacks, its signals, its heap and its descriptors."""
 
+import json
 import resource
+import subprocess
+import time
+from datetime import datetime, timezone
 
 import pytest
 
-from support import samples, soak
+from support import control, samples, soak
 
 
 def test_code_on_a_tiny_stack_is_not_overrun(ijen, any_jdk, start_jvm):
@@ -77,13 +81,40 @@ def test_the_heap_runs_out_at_each_step_of_a_start(ijen, jdk, workloads, tmp_pat
         started = ijen("start", "-e", "exceptions", jvm.pid, status=None)
         if started.returncode == 0:
             ijen("stop", "-f", tmp_path / "run.jfr", jvm.pid)
-        soak.ping(jvm)
+        jvm.send(next(bites, "s"))
+        jvm.read_line("pong")
         return started.stderr
 
+    bites = iter(["gs"])
     heap = ["-Xmx8m", "-XX:+UseSerialGC", "-XX:-UseTLAB", "-XX:MarkSweepDeadRatio=0"]
     with soak.start(jdk, tmp_path, "Gorging", options=heap, env={"MALLOC_PERTURB_": "170"}) as jvm:
         told = [record() for _ in range(16)]
     assert any("Throwable has no probes" in text for text in told), told
+
+
+@pytest.mark.soak_jdks(8, 17, 21, 25)
+def test_periodic_events_go_on_after_the_heap_has_run_out(ijen, jdk, workloads, tmp_path):
+    def starve():
+        jvm.send("g")
+        jvm.read_line("pong")
+        return "JFR Periodic Tasks" in jvm.stderr
+
+    path = tmp_path / "run.jfr"
+    heap = ["-Xmx32m", "-XX:+UseSerialGC", "-XX:-UseTLAB"]
+    with soak.start(jdk, tmp_path, "Gorging", options=heap) as jvm:
+        ijen("start", "-e", "jvm", "--set", "jdk.CPULoad#period=50ms", "-f", path, jvm.pid)
+        control.wait_until(starve, "that thread's death")
+        jvm.send("a")
+        jvm.read_line("pong")
+        fed = datetime.now(timezone.utc)
+        time.sleep(1.5)
+        ijen("stop", jvm.pid)
+    printed = subprocess.run([jdk.jfr, "print", "--json", "--events", "jdk.CPULoad", path],
+                             capture_output=True, check=True).stdout
+    times = [datetime.fromisoformat(event["values"]["startTime"])
+             for event in json.loads(printed)["recording"]["events"]]
+    assert sum(moment > fed for moment in times) >= 3
+    assert "some of them are missing" in ijen.quality(path)["jvm_events"]
 
 
 @pytest.mark.jdks(21, 25)

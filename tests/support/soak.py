@@ -81,11 +81,12 @@ def event_counts(jdk, path):
             re.findall(r"^ (\S+) +(\d+) +\d+$", jfr("summary"), re.MULTILINE) if count != "0"}
 
 
-def assert_ends_cleanly(jvm, ending):
-    """Also that the JVM has printed no warning."""
+def assert_ends_cleanly(jvm, ending, excused="(?!)"):
+    """Also that the JVM has printed no warning, but for lines in which `excused` is found."""
     jvm.send(ending)
     assert (status := jvm.wait(HANG_SECONDS)) == 0, f"status {status}"
-    strange = [line for line in (jvm.stdout + jvm.stderr).splitlines() if not EXPECTED.match(line)]
+    strange = [line for line in (jvm.stdout + jvm.stderr).splitlines()
+               if not EXPECTED.match(line) and not re.search(excused, line)]
     if jvm.command[0] == str(getattr(jdks.find(8), "java", None)):
         strange = [line for line in strange[:2] if line != OF_LAUNCHER] + strange[2:]
     assert not strange, "\n".join(strange[:50])

@@ -3,8 +3,8 @@ import java.io.FileOutputStream;
 import java.io.OutputStream;
 
 /**
- * Prints "ready". The first line of input fills the heap to the last byte, and each later one frees
- * 64 bytes. It answers each with "pong".
+ * Prints "ready". In a line of input, "g" fills the heap to the last byte, "s" frees 64 bytes of it
+ * and "a" all. It answers each line with "pong".
  */
 public final class Gorging {
     private static final byte[][] SPARE = new byte[1000][48];
@@ -15,15 +15,19 @@ public final class Gorging {
         OutputStream out = new FileOutputStream(FileDescriptor.out);
         byte[] pong = "pong\n".getBytes("UTF-8");
         Class.forName("Starving");
+        Starving.HOARD.clear(); // It is linked while there is room.
         Everything.sink = null;
         System.gc();
         out.write("ready\n".getBytes("UTF-8"));
-        for (int lines = 0, next; (next = System.in.read()) >= 0;) {
+        for (int freed = 0, next; (next = System.in.read()) >= 0;) {
+            if (next == 'g')
+                Starving.fillHeap();
+            else if (next == 's')
+                SPARE[freed++] = null;
+            else if (next == 'a')
+                Starving.HOARD.clear();
             if (next != '\n')
                 continue;
-            if (lines == 0)
-                Starving.fillHeap();
-            SPARE[lines++] = null;
             System.gc();
             out.write(pong);
         }

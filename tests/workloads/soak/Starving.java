@@ -1,6 +1,4 @@
-import java.io.BufferedReader;
 import java.io.File;
-import java.io.InputStreamReader;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -11,7 +9,7 @@ import java.util.List;
  * "fed", and "exit" ends it.
  */
 public final class Starving {
-    private static final List<Object> HOARD = new ArrayList<>(100_000);
+    static final List<Object> HOARD = new ArrayList<>(100_000);
     private static final File FILE = new File("starving.data");
     private static volatile int pings;
     private static volatile boolean isFed;
@@ -69,9 +67,8 @@ public final class Starving {
 
     static void listen() {
         try {
-            BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
-            /* One character at a time needs no memory. */
-            for (int last = '\n', next; (next = input.read()) >= 0; last = next) {
+            /* One byte at a time needs no memory, as a reader would. */
+            for (int last = '\n', next; (next = System.in.read()) >= 0; last = next) {
                 if (last == '\n' && next == 'p')
                     pings++;
                 isFed |= last == '\n' && next == 'f';

@@ -3,6 +3,7 @@
 
 #include "agent/sources/jvm/chunks.h"
 #include "agent/sources/jvm/outlet.h"
+#include "agent/sources/jvm/periodic.h"
 #include "agent/vm/vm.h"
 #include "schema/settings.h"
 
@@ -114,7 +115,14 @@ bool flight_collect(enum flight_need need, struct error *err) {
     struct java java;
     if (!enter(&java))
         return error_set(err, ERR_STATE, "the JDK's recorder is not running");
+    bool had_died = periodic_thread_has_died(&java);
+    if (had_died)
+        periodic_replace_thread(&java, flight.recorder);
     collect(&java, need);
+    if (had_died && !java.failed)
+        java.failed = !error_set(&java.why, ERR_LIMIT,
+                                 "the JDK's thread for periodic events died, as it does when the "
+                                 "heap runs out, and some of them are missing");
     return leave(&java, err);
 }
 
@@ -204,6 +212,7 @@ bool flight_prepare(struct error *err) {
     initialise(&java, "jdk/jfr/events/EventConfigurations");
     jobject recorder = java_field(&java, facade, "internal", "L" INTERNAL "PlatformRecorder;").l;
     outlet_prepare(&java, flight.jvm, recorder);
+    periodic_find_thread(&java);
     java_call_static(&java, api, "addListener", "(Ljdk/jfr/FlightRecorderListener;)V",
                      java_call(&java, flight.watcher, "<init>", "()V").l);
     if (!java.failed)
@@ -242,6 +251,8 @@ bool flight_start(const struct plan *plan, struct error *err) {
     fail_in_shutdown(&java);
     if (java.failed)
         return leave(&java, err);
+    if (periodic_thread_has_died(&java))
+        periodic_replace_thread(&java, flight.recorder);
     struct settings_map settings = {
         &java, java_call(&java, java_class(&java, "java/util/HashMap"), "<init>", "()V").l};
     settings_for_jdk(plan, put_setting, &settings);
