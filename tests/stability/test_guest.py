@@ -130,6 +130,16 @@ def test_code_that_another_agent_outdated_is_not_discarded_twice(ijen, jdk, work
         assert "compiling its code again" in record_and_collect()
 
 
+@pytest.mark.soak_jdks(8, 11, 17, 21)
+def test_another_agent_changes_the_same_class_meanwhile(ijen, jdk, workloads, tmp_path):
+    with soak.start(jdk, tmp_path, "Redefined", "ceaselessly",
+                    env={"MALLOC_PERTURB_": "170"}) as jvm:
+        for _ in range(12):
+            told = ijen("-d", "50ms", "-e", "all", "-f", tmp_path / "run.jfr", jvm.pid).stderr
+            assert "refused" not in told
+        soak.ping(jvm)
+
+
 @pytest.mark.jdks(25)
 @pytest.mark.parametrize("way", ["attach", "launch"])
 def test_generational_shenandoah_keeps_its_parked_threads(ijen, jdk, start_jvm, tmp_path, way):

@@ -302,8 +302,10 @@ struct probes_cost probes_apply(struct probes_listener listener) {
 void probes_remove(struct probes_listener listener) {
     transform_forget_rows();
     if (probes.is_applied && vm_is_alive()) {
-        listen_to_loading(false);
+        /* From JDK 20, a retransformation that no agent listens to frees the class's original
+         * file, which another agent's may be waiting to read (JvmtiEnv::RetransformClasses). */
         run_batch(listener);
+        listen_to_loading(false);
         hook_classes_set_inlined(probes.jvmti, probes.has_left_loops);
         /* Older JDKs do not compile a loop again for the sake of what it calls without inlining. */
         if (probes.has_left_loops && known_world() && known_world()->vm.major_version < 17)

@@ -3,7 +3,8 @@ import java.io.InputStreamReader;
 
 /**
  * Changes classes whose code is compiled, Throwable too, as another agent would, and prints
- * "ready". For each line of input it collects garbage and prints "pong". It needs -Xbatch.
+ * "ready". For each line of input it collects garbage and prints "pong". It needs -Xbatch. With
+ * the argument "ceaselessly" it goes on changing a probed class, and ends if that is refused.
  */
 public final class Redefined {
     private Redefined() {}
@@ -16,6 +17,13 @@ public final class Redefined {
             Abuse.Changing.work();
             for (int j = 0; j < 20; j++) Everything.fail();
             Abuse.changeClasses(code);
+        }
+        if (arguments.length > 0) {
+            Services.begin();
+            Everything.repeat("rival", 30, () -> {
+                int status = Abuse.retransform(java.util.concurrent.ThreadPoolExecutor.class);
+                Everything.check(status == 0, "a refused retransformation: " + status);
+            });
         }
         System.out.println("ready");
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
