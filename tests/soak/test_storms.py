@@ -138,8 +138,8 @@ def test_out_of_memory(ijen, jdk, workloads, tmp_path, what):
         jvm.send("feed")
         jvm.read_line("fed", soak.HANG_SECONDS)
         command("-e", "all", "-d", "1", "-f", "fed.jfr")
-        # The JDK's own thread may starve too (src/agent/sources/jvm/periodic.h).
-        soak.assert_ends_cleanly(jvm, "exit", excused="^$|JFR Periodic Tasks|Error in Periodic task")
+        # The JDK's recorder starves too, and says so (docs/jvm.md).
+        soak.assert_ends_cleanly(jvm, "exit", excused=r"^$|JFR Periodic Tasks|\[jfr,system *\]")
     assert ijen.view("methods", tmp_path / "fed.jfr", "--profile", "wall", "-I", "Starving.main")
     # A class whose initialiser ran out of memory is of no use ever after.
     assert ("NumberFormatException" in str(ijen.view("exceptions", tmp_path / "fed.jfr"))

@@ -17,8 +17,8 @@ HANG_SECONDS = 300
 CLASSPATH = [Workloads.classpath, machine.BUILD / "lib" / "ijen.jar",
              *(machine.BUILD / "workloads" / name for name in ("soak", "jdbc", "operations"))]
 
-# Each interval and threshold at a hundredth of its default, or for `wall` at its least.
-STORM = ("event=all,interval=100us,wall=1ms,alloc=40,lock=100us,io=100us,nativemem=160,"
+# Each interval and threshold at a hundredth of its default.
+STORM = ("event=all,interval=100us,wall=200us,alloc=40,lock=100us,io=100us,nativemem=160,"
          "trace=Passing*.applyAsLong:100us,trace=Abuse$Changing.work,trace=Everything.overflow,"
          "count=Services.*,span=Abuse.churnThreads")
 # The workloads' answers, the agent's messages, and what -Xcheck:jni says of its signal handlers.

@@ -127,7 +127,7 @@ def test_reading(ijen, jdk, attached, tmp_path):
 
 
 def test_a_waiting_thread_is_never_woken(ijen, any_jdk, start_jvm):
-    jvm = launch(ijen, start_jvm, any_jdk, "wall=1ms")
+    jvm = launch(ijen, start_jvm, any_jdk, "wall=200us")
     do(jvm, "stayers")
     do(jvm, "phases", 1, 2)
     before = switches(jvm.pid)

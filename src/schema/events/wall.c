@@ -21,7 +21,7 @@ const struct source_description WALL_DESCRIPTION = {
     .summary = "What every thread does or waits for",
     .membership = IN_DEFAULT,
     .needs_no_jvm = true,
-    .setting = {"interval", UNIT_NANOSECONDS, 50 * NS_PER_MS, 20 * NS_PER_MS, NS_PER_MS,
+    .setting = {"interval", UNIT_NANOSECONDS, 50 * NS_PER_MS, 20 * NS_PER_MS, 200 * NS_PER_US,
                 60 * NS_PER_S},
     .bytes_per_second = 4 * KIB,
     .events = LIST(const struct event_type *const, &WALL_SAMPLE),
