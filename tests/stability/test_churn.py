@@ -86,7 +86,7 @@ def test_beside_async_profiler(ijen, jdk, start_jvm, tmp_path, first):
     peer("start", "-i", "1ms")
     cycle(ijen, jvm, tmp_path / "run.jfr", 50)
     ijen("-d", "2", "-i", "100us", "-f", tmp_path / "run.jfr", jvm.pid)
-    assert "Churn$Class" in peer("stop", "-o", "collapsed")
+    assert "Churn.churn" in peer("stop", "-o", "collapsed")
     assert_walks_succeed(ijen.quality(tmp_path / "run.jfr"))
     assert unloaded(jvm) > 0
 
