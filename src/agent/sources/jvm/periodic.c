@@ -26,13 +26,15 @@ void periodic_find_thread(struct java *java) {
     jthread *threads = NULL;
     if (java->failed)
         return;
-    java_keep(java, &periodic_thread, NULL);
-    if ((*jvmti)->GetAllThreads(jvmti, &count, &threads) != JVMTI_ERROR_NONE)
+    if ((*jvmti)->GetAllThreads(jvmti, &count, &threads) != JVMTI_ERROR_NONE) {
+        java_keep(java, &periodic_thread, NULL); /* Or it would be replaced again and again. */
         return;
+    }
     (*jni)->EnsureLocalCapacity(jni, count + 16);
     (*jni)->ExceptionClear(jni);
-    for (jint i = count - 1; i >= 0; i--) {
-        if (!periodic_thread && is_periodic_thread(jni, threads[i]))
+    /* If a replacement has died at once, the one before stays on record as dead. */
+    for (jint i = 0; i < count; i++) {
+        if (is_periodic_thread(jni, threads[i]))
             java_keep(java, &periodic_thread, threads[i]);
         (*jni)->DeleteLocalRef(jni, threads[i]);
     }
