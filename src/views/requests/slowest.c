@@ -90,8 +90,16 @@ static void take(void *context, const struct sample *sample) {
     ARRAY_EXTEND(comparing->sites, number);
     struct site_time *time = &comparing->sites.items[number - 1];
     time->key = key;
-    time->ns[group] += sample->weight * (double)request->stands_for /
-                       comparing->contrasts[request->endpoint].requests[group];
+    /* Whole numbers add up to the same in whatever order the samples are read. */
+    time->ns[group] += round(sample->weight * (double)request->stands_for);
+}
+
+static void average_sites(struct comparing *comparing) {
+    for (size_t i = 0; i < comparing->sites.count; i++) {
+        struct site_time *time = &comparing->sites.items[i];
+        for (enum group group = MEDIAN; group < GROUP_COUNT; group++)
+            time->ns[group] /= comparing->contrasts[time->key.endpoint].requests[group];
+    }
 }
 
 static int compare_descending(double a, double b) {
@@ -198,6 +206,7 @@ static bool build(const struct view_request *request, struct table *table, struc
                                   memory_zeroed(index->endpoints.count, sizeof(struct contrast)),
                                   memory_zeroed(index->requests.count, 1)};
     bool ok = compare(&comparing, err);
+    average_sites(&comparing);
     if (comparing.sites.count > 0)
         qsort_r(comparing.sites.items, comparing.sites.count, sizeof(struct site_time),
                 by_extra_time, &query->model);
