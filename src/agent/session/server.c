@@ -5,13 +5,13 @@
 #include "os/channel.h"
 #include "os/clock.h"
 #include "os/file.h"
-#include "os/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -24,7 +24,7 @@
 #define TICK_CHECK_NS (200 * NS_PER_US)
 #define ACCEPT_RETRY_NS (100 * NS_PER_MS)
 
-enum { MAX_CLIENTS = 32 };
+enum { MAX_CLIENTS = 32, STACK_BYTES = 2 * MIB };
 enum slot {
     SLOT_MAILBOX,
     SLOT_LISTENER,
@@ -119,6 +119,7 @@ static void serve_ready(struct pollfd *slots) {
 }
 
 static void *run(void *unused) {
+    pthread_setname_np(pthread_self(), "ijen session");
     struct pollfd slots[SLOT_COUNT];
     for (size_t i = 0; i < SLOT_COUNT; i++)
         slots[i] = (struct pollfd){.fd = -1, .events = POLLIN};
@@ -145,20 +146,38 @@ static void *run(void *unused) {
     return unused;
 }
 
+/* Threads made from this one inherit its mask. A blocked fault would kill the process outright. */
+static int create_thread(void) {
+    static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
+        sigdelset(&blocked, FAULTS[i]);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_t thread;
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int cause = pthread_create(&thread, &attributes, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return cause;
+}
+
 bool server_start(struct error *err) {
     if (server.pid != 0)
         return true;
     if (pipe2(server.mailbox, O_CLOEXEC | O_NONBLOCK) != 0)
         return error_errno(err, "cannot make a pipe for the profiler's thread");
-    pthread_t thread;
-    int cause = thread_start(&thread, "ijen session", run, NULL);
+    int cause = create_thread();
     if (cause != 0) {
         file_close(&server.mailbox[0]);
         file_close(&server.mailbox[1]);
         errno = cause;
         return error_errno(err, "cannot start the profiler's thread");
     }
-    pthread_detach(thread);
     server.pid = getpid();
     snprintf(server.socket_path, sizeof server.socket_path, "/tmp/" CONTROL_SOCKET_PREFIX "%d",
              getpid());
