@@ -82,8 +82,10 @@ static struct cell sum_cell(const struct tally *tally, const struct group *group
                             enum source source) {
     if (source == SUM_UNFREED)
         return cell_number(unfreed_at(&tally->unfreed, group->key.site));
-    if (source == SUM_AMOUNT) /* Objects are estimates, with fractions that mean nothing. */
-        return cell_number(round(group->sums[source]));
+    /* Objects are estimates, with fractions that mean nothing. A half is common, and must round
+     * the same way whatever the order of the samples did to its last bits. */
+    if (source == SUM_AMOUNT)
+        return cell_number(round(group->sums[source] + 1e-4));
     if (source == SUM_HOLDER_SITE)
         return site_cell(tally, group->key.holder_site);
     return source == SUM_NOT_RECORDED ? cell_null() : cell_number(group->sums[source]);
