@@ -146,7 +146,8 @@ static void *run(void *unused) {
     return unused;
 }
 
-/* Threads made from this one inherit its mask. A blocked fault would kill the process outright. */
+/* Threads made from this one inherit its mask. A blocked fault would kill the process outright.
+ * Not thread_start: made that way, it has JDK 25 grow by over 10 MB in 200 recordings. */
 static int create_thread(void) {
     static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT};
     sigset_t blocked;
